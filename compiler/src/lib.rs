@@ -1,0 +1,9 @@
+//! Compiles Spark SQL to Rust.
+//!
+//! `text -> syntax -> expand -> route -> resolve -> optimise -> generate -> Rust`
+
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+
+pub use diagnostic::{Diagnostic, Result, Source, Span};
