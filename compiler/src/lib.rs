@@ -5,5 +5,6 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};
