@@ -5,6 +5,9 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod host;
+pub mod plan;
 pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};
+pub use host::Host;

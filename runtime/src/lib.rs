@@ -5,8 +5,20 @@
 
 #![deny(unsafe_code)]
 
+mod arena;
 pub mod error;
+pub mod exec;
+pub mod function;
+pub mod simd;
+#[cfg(test)]
+mod testing;
 pub mod types;
+pub mod value;
+pub mod variant;
 
+pub use arena::Arena;
 pub use error::{At, Error, Result};
+pub use exec::{Context, Lane, Settings, Sink, Worker};
 pub use types::{Column, Field, Type, Unit};
+pub use value::{Interval, List, Map, Native, Typed, Value};
+pub use variant::Variant;

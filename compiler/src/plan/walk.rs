@@ -1,0 +1,176 @@
+//! The parts of each operator: its inputs, its expressions and its columns.
+
+use std::collections::BTreeMap;
+
+use super::{AggregateCall, Bound, Column, ColumnId, Expr, Frame, JoinKind, Op, Plan, WindowCall};
+
+/// Writes a traversal once, for shared and for mutable references.
+macro_rules! parts {
+    ($inputs:ident, $exprs:ident, $iter:ident $(, $mut:tt)?) => {
+        impl Plan {
+            pub fn $inputs(&$($mut)? self) -> Vec<&$($mut)? Plan> {
+                match self {
+                    Plan::Scan(_) | Plan::Values { .. } | Plan::Range { .. } | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Project { input, .. }
+                    | Plan::Filter { input, .. }
+                    | Plan::Expand { input, .. }
+                    | Plan::Sort { input, .. }
+                    | Plan::Limit { input, .. } => vec![input],
+                    Plan::Generate(node) => vec![&$($mut)? node.input],
+                    Plan::Aggregate(node) => vec![&$($mut)? node.input],
+                    Plan::Window(node) => vec![&$($mut)? node.input],
+                    Plan::Join(node) => vec![&$($mut)? node.left, &$($mut)? node.right],
+                    Plan::Union { inputs, .. } => inputs.$iter().map(|input| &$($mut)? input.plan).collect(),
+                    Plan::Recursive(node) => vec![&$($mut)? node.seed.plan, &$($mut)? node.step.plan],
+                }
+            }
+
+            /// This operator's own expressions.
+            pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                match self {
+                    Plan::Union { .. } | Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Scan(scan) => scan.file_filters.$iter().collect(),
+                    Plan::Values { rows, .. } | Plan::Expand { rows, .. } => rows.$iter().flatten().collect(),
+                    Plan::Range { start, end, step, .. } => vec![start, end, step],
+                    Plan::Project { columns, .. } => columns.$iter().map(|(_, expr)| expr).collect(),
+                    Plan::Filter { condition, .. } => vec![condition],
+                    Plan::Generate(node) => vec![&$($mut)? node.collection],
+                    Plan::Aggregate(node) => {
+                        let calls = node.calls.$iter().flat_map(|(_, call)| call.$exprs());
+                        node.keys.$iter().map(|(_, key)| key).chain(calls).collect()
+                    }
+                    Plan::Window(node) => {
+                        let order = node.order.$iter().map(|key| &$($mut)? key.expr);
+                        let calls = node.calls.$iter().flat_map(|(_, call)| call.$exprs());
+                        node.partition.$iter().chain(order).chain(calls).collect()
+                    }
+                    Plan::Sort { keys, limit, .. } => keys.$iter().map(|key| &$($mut)? key.expr).chain(limit).collect(),
+                    Plan::Limit { count, offset, .. } => count.$iter().chain(offset).collect(),
+                    Plan::Join(node) => {
+                        let keys = node.keys.$iter().flat_map(|key| [&$($mut)? key.left, &$($mut)? key.right]);
+                        keys.chain(&$($mut)? node.condition).collect()
+                    }
+                }
+            }
+        }
+
+        impl AggregateCall {
+            pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                let order = self.order.$iter().map(|key| &$($mut)? key.expr);
+                self.args.$iter().chain(&$($mut)? self.filter).chain(order).collect()
+            }
+        }
+
+        impl WindowCall {
+            pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                match self {
+                    WindowCall::Offset { value, default, .. } => vec![value, default],
+                    WindowCall::Nth { value, frame, .. } => [value].into_iter().chain(frame.$exprs()).collect(),
+                    WindowCall::Aggregate { call, frame } => call.$exprs().into_iter().chain(frame.$exprs()).collect(),
+                    _ => Vec::new(),
+                }
+            }
+        }
+
+        impl Frame {
+            fn $exprs(&$($mut)? self) -> impl Iterator<Item = &$($mut)? Expr> {
+                [&$($mut)? self.start, &$($mut)? self.end].into_iter().filter_map(|bound| match bound {
+                    Bound::Value(value) => Some(&$($mut)? **value),
+                    _ => None,
+                })
+            }
+        }
+    };
+}
+
+parts!(inputs, exprs, iter);
+parts!(inputs_mut, exprs_mut, iter_mut, mut);
+
+/// Columns in the order of their ids.
+pub type Columns = BTreeMap<ColumnId, Column>;
+
+impl Plan {
+    /// The columns that this operator adds.
+    pub fn own_columns(&self) -> Vec<Column> {
+        fn firsts<T>(pairs: &[(Column, T)]) -> Vec<Column> {
+            pairs.iter().map(|&(column, _)| column).collect()
+        }
+        match self {
+            Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } => Vec::new(),
+            Plan::Scan(scan) => firsts(&scan.columns),
+            Plan::Values { columns, .. }
+            | Plan::Expand { columns, .. }
+            | Plan::Union { columns, .. }
+            | Plan::LastRound { columns, .. } => columns.clone(),
+            Plan::Range { column, .. } => vec![*column],
+            Plan::Project { columns, .. } => firsts(columns),
+            Plan::Generate(node) => [node.position, node.key, node.value].into_iter().flatten().collect(),
+            Plan::Aggregate(node) => [firsts(&node.keys), firsts(&node.calls)].concat(),
+            Plan::Window(node) => firsts(&node.calls),
+            Plan::Join(node) => Vec::from_iter(if let JoinKind::Mark(mark) = node.kind { Some(mark) } else { None }),
+            Plan::Recursive(node) => node.columns.clone(),
+        }
+    }
+
+    /// All the columns that an operator above this one may read.
+    pub fn columns(&self) -> Vec<Column> {
+        let nullable =
+            |plan: &Plan| plan.columns().into_iter().map(|column| Column { nullable: true, ..column }).collect();
+        let mut columns = match self {
+            Plan::Aggregate(_) | Plan::Union { .. } | Plan::Recursive(_) => Vec::new(),
+            Plan::Join(join) => match join.kind {
+                JoinKind::Inner => [join.left.columns(), join.right.columns()].concat(),
+                JoinKind::Left | JoinKind::Single(_) => [join.left.columns(), nullable(&join.right)].concat(),
+                JoinKind::Right => [nullable(&join.left), join.right.columns()].concat(),
+                JoinKind::Full => [nullable(&join.left), nullable(&join.right)].concat(),
+                JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_) => join.left.columns(),
+            },
+            _ => self.inputs().first().map_or_else(Vec::new, |input| input.columns()),
+        };
+        columns.extend(self.own_columns());
+        columns
+    }
+
+    /// The columns that this plan reads from the query around it.
+    pub fn outer_columns(&self) -> Columns {
+        let (mut read, mut made) = (Columns::new(), Vec::new());
+        self.visit(&mut |plan| {
+            plan.exprs().into_iter().for_each(|expr| read.extend(expr.columns()));
+            made.extend(plan.own_columns());
+        });
+        for column in made {
+            read.remove(&column.id);
+        }
+        read
+    }
+
+    /// Calls `visit` on this operator and then on those below it, but not on those of subqueries.
+    pub fn visit<'a>(&'a self, visit: &mut dyn FnMut(&'a Plan)) {
+        visit(self);
+        self.inputs().into_iter().for_each(|input| input.visit(visit));
+    }
+
+    /// Takes the plan out of its place.
+    #[must_use]
+    pub fn take(&mut self) -> Plan {
+        std::mem::replace(self, Plan::unit())
+    }
+}
+
+impl Expr {
+    /// The columns that it reads from outside itself.
+    pub fn columns(&self) -> Columns {
+        let (mut read, mut bound) = (Columns::new(), Vec::new());
+        self.visit(&mut |expr| match &expr.op {
+            Op::Column(column) => read.extend([(column.id, *column)]),
+            Op::Subquery(subquery) => read.extend(subquery.query.plan.outer_columns()),
+            Op::Let(column) => bound.push(*column),
+            Op::Lambda(columns) => bound.extend(columns),
+            _ => {}
+        });
+        for column in bound {
+            read.remove(&column.id);
+        }
+        read
+    }
+}

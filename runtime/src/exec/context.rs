@@ -1,0 +1,76 @@
+//! What all the pipelines of one run share.
+
+use std::{
+    num::NonZero,
+    path::PathBuf,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+/// How a run may use the machine. None of this changes its result.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub threads: usize,
+    /// Bytes that operators may hold before they spill. `None` leaves it to the machine's size.
+    pub memory_limit: Option<u64>,
+    /// Where spill files go. `None` is the system's folder.
+    pub temp_dir: Option<PathBuf>,
+    /// Bytes of a file that a thread takes at once.
+    pub piece_size: usize,
+}
+
+pub(super) static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { threads: *CORES, memory_limit: None, temp_dir: None, piece_size: 256 << 10 }
+    }
+}
+
+/// One run of a program. A clone is the same run.
+#[derive(Clone)]
+pub struct Context(Arc<Run>);
+
+struct Run {
+    settings: Settings,
+    started: i64,
+    cancelled: AtomicBool,
+    pieces_so_far: AtomicU64,
+}
+
+impl Context {
+    pub fn new(settings: Settings) -> Context {
+        Context(Arc::new(Run {
+            settings,
+            started: jiff::Timestamp::now().as_microsecond(),
+            cancelled: AtomicBool::new(false),
+            pieces_so_far: AtomicU64::new(0),
+        }))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// When the run began, as a timestamp: the one value of `current_timestamp()`.
+    pub fn started(&self) -> i64 {
+        self.0.started
+    }
+
+    /// Makes each pipeline end with [`Error::cancelled`](crate::Error::cancelled) at its next piece.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Relaxed)
+    }
+
+    /// The pieces of the pipelines that have ended.
+    pub(super) fn pieces_so_far(&self) -> &AtomicU64 {
+        &self.0.pieces_so_far
+    }
+}

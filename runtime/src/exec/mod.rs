@@ -1,0 +1,43 @@
+//! Runs pipelines on threads, keeping the input's order where it counts.
+//!
+//! A pipeline takes rows from a *source* through generated code into one or more *sinks*:
+//!
+//! ```text
+//! context.pipeline(source.pieces(), &|worker| {
+//!     let mut lane = sink.lane(worker);
+//!     source.each_block(worker, &mut |block| {
+//!         while let Some(record) = block.next_record()? {
+//!             lane.push(..)?;
+//!         }
+//!         lane.end_block()
+//!     })?;
+//!     lane.finish()
+//! })?;
+//! ```
+//!
+//! A source cuts its rows into numbered *pieces*, which threads claim in order through [`Worker::next_piece`]. A piece
+//! has one or more blocks. A *lane* is one thread's end of a sink. Several pipelines may feed a sink, one after another.
+
+mod context;
+mod worker;
+
+pub use context::{Context, Settings};
+pub use worker::Worker;
+
+use crate::{Result, Value};
+
+/// Takes the rows of a statement's result.
+pub trait Sink: Sync {
+    fn lane<'a>(&'a self, worker: &'a Worker) -> Box<dyn Lane + 'a>;
+}
+
+/// One thread's end of a [`Sink`]. It keeps the input's order by [`Worker::wait_for_turn`].
+pub trait Lane {
+    fn push(&mut self, row: &[Value]) -> Result<()>;
+
+    fn end_block(&mut self) -> Result<()>;
+
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! The threads of a pipeline: who has which piece, whose turn it is, and which error counts.
+
+use std::{
+    cell::Cell,
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    thread,
+};
+
+use super::{Context, context::CORES};
+use crate::{Error, Result};
+
+/// One thread of a pipeline.
+pub struct Worker {
+    context: Context,
+    crew: Arc<Crew>,
+    piece: Cell<Option<u64>>,
+    position: Cell<u64>,
+}
+
+#[derive(Default)]
+struct Crew {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    next_piece: u64,
+    /// The pieces that threads hold, in order.
+    running: Vec<u64>,
+    /// The failure that comes first in the input, with its piece.
+    failure: Option<(u64, Error)>,
+    stopped: bool,
+}
+
+/// Generated code for a wide or deep query has large frames until it is optimised.
+const STACK_SIZE: usize = 16 << 20;
+
+/// Threads that all the runs in the process have started beside their callers.
+static HELPERS: AtomicUsize = AtomicUsize::new(0);
+
+impl Context {
+    /// Calls `body` on up to `pieces` threads, this one among them. Of several errors, the first in the input counts.
+    pub fn pipeline(&self, pieces: usize, body: &(dyn Fn(&Worker) -> Result<()> + Sync)) -> Result<()> {
+        let crew = Arc::new(Crew::default());
+        let work = || {
+            let worker =
+                Worker { context: self.clone(), crew: crew.clone(), piece: Cell::new(None), position: Cell::new(0) };
+            if let Err(error) = body(&worker) {
+                worker.fail(error);
+            }
+        };
+        let threads = self.settings().threads;
+        thread::scope(|scope| {
+            let permits = (1..threads.min(pieces)).map_while(|_| Permit::take(threads.max(*CORES)));
+            for permit in permits {
+                // If the system has no thread to give, the others do its share.
+                let _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || {
+                    let _permit = permit;
+                    work();
+                });
+            }
+            work();
+        });
+        let mut state = crew.state();
+        self.pieces_so_far().fetch_add(state.next_piece, Relaxed);
+        state.failure.take().map_or(Ok(()), |(_, error)| Err(error))
+    }
+}
+
+struct Permit;
+
+impl Permit {
+    fn take(most: usize) -> Option<Permit> {
+        HELPERS.fetch_update(Relaxed, Relaxed, |taken| (taken < most).then_some(taken + 1)).ok().map(|_| Permit)
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        HELPERS.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Crew {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Worker {
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Ends this thread's piece and claims the next: 0, 1, 2 and so on across the pipeline's threads, until the source
+    /// finds that it has no such piece. `None` after [`stop`](Self::stop).
+    pub fn next_piece(&self) -> Result<Option<u64>> {
+        let mut state = self.end_piece();
+        if state.failure.is_some() || self.context.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        if state.stopped {
+            return Ok(None);
+        }
+        let piece = state.next_piece;
+        state.next_piece += 1;
+        state.running.push(piece);
+        self.piece.set(Some(piece));
+        self.position.set((self.context.pieces_so_far().load(Relaxed) + piece) << 32);
+        Ok(Some(piece))
+    }
+
+    /// A number for the current row that grows with the input's order, whichever thread asks, and across pipelines.
+    #[inline]
+    pub fn next_position(&self) -> u64 {
+        self.position.replace(self.position.get() + 1)
+    }
+
+    /// Waits until all earlier pieces have ended. It is then this thread's turn until it claims another piece.
+    pub fn wait_for_turn(&self) -> Result<()> {
+        let Some(piece) = self.piece.get() else { return Ok(()) };
+        let waited = self.crew.changed.wait_while(self.crew.state(), |state| state.running.first() != Some(&piece));
+        match &waited.unwrap_or_else(PoisonError::into_inner).failure {
+            Some((failed, _)) if *failed < piece => Err(Error::cancelled()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells the source that no more rows are wanted.
+    pub fn stop(&self) {
+        self.crew.state().stopped = true;
+    }
+
+    /// For a source whose piece has many blocks: whether to go on to the next one.
+    pub fn wants_more(&self) -> Result<bool> {
+        let state = self.crew.state();
+        let overtaken = state.failure.as_ref().is_some_and(|&(failed, _)| Some(failed) < self.piece.get());
+        if overtaken || self.context.is_cancelled() { Err(Error::cancelled()) } else { Ok(!state.stopped) }
+    }
+
+    fn end_piece(&self) -> MutexGuard<'_, State> {
+        let mut state = self.crew.state();
+        if let Some(piece) = self.piece.take() {
+            state.running.retain(|&running| running != piece);
+            // Waking costs a system call, and only a thread with a piece can be waiting.
+            if !state.running.is_empty() {
+                self.crew.changed.notify_all();
+            }
+        }
+        state
+    }
+
+    fn fail(&self, error: Error) {
+        let piece = self.piece.get().unwrap_or(u64::MAX);
+        let mut state = self.crew.state();
+        let rank = |piece, error: &Error| (error.is_cancelled(), piece);
+        if state.failure.as_ref().is_none_or(|(failed, first)| rank(piece, &error) < rank(*failed, first)) {
+            state.failure = Some((piece, error));
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.fail(Error::cancelled());
+        }
+        drop(self.end_piece());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Settings;
+
+    fn each_piece(pieces: u64, visit: impl Fn(&Worker, u64) -> Result<()> + Sync) -> Result<()> {
+        Context::new(Settings { threads: 4, ..Settings::default() }).pipeline(usize::MAX, &|worker| {
+            while let Some(piece) = worker.next_piece()?.filter(|&piece| piece < pieces) {
+                visit(worker, piece)?;
+            }
+            Ok(())
+        })
+    }
+
+    #[test]
+    fn turns_keep_the_order_of_pieces() {
+        let seen = Mutex::new(Vec::new());
+        each_piece(500, |worker, piece| worker.wait_for_turn().map(|()| seen.lock().unwrap().push(piece))).unwrap();
+        assert_eq!(seen.into_inner().unwrap(), Vec::from_iter(0..500));
+    }
+
+    #[test]
+    fn the_first_error_in_the_input_counts() {
+        for _ in 0..50 {
+            let outcome = each_piece(100, |_, piece| match piece {
+                ..20 => Ok(()),
+                _ => Err(Error::new("FAILED", piece.to_string())),
+            });
+            assert_eq!(outcome.unwrap_err().message(), "20");
+        }
+    }
+}

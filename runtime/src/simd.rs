@@ -1,0 +1,35 @@
+//! Which vector instructions the kernels use, and the bit tricks that they share.
+
+use std::sync::LazyLock;
+
+pub use fearless_simd::Level;
+
+/// The best level that this CPU has, or the one that `SPARKQL_SIMD` names if the CPU has that.
+pub fn level() -> Level {
+    static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
+        let wanted = std::env::var("SPARKQL_SIMD").unwrap_or_default();
+        all_levels().into_iter().find(|(name, _)| *name == wanted).map_or_else(Level::new, |(_, level)| level)
+    });
+    *CHOSEN
+}
+
+/// Each level that this CPU has, with its name.
+pub fn all_levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [(if best.is_fallback() { "scalar" } else { "neon" }, Some(best))];
+    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+}
+
+/// Bit `i` is set if an odd number of bits `0..=i` are.
+#[inline(always)]
+pub fn prefix_xor(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, by| bits ^ (bits << by))
+}
