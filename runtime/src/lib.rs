@@ -6,9 +6,11 @@
 #![deny(unsafe_code)]
 
 mod arena;
+pub mod decimal;
 pub mod error;
 pub mod exec;
 pub mod function;
+pub mod number;
 pub mod simd;
 #[cfg(test)]
 mod testing;
@@ -17,6 +19,7 @@ pub mod value;
 pub mod variant;
 
 pub use arena::Arena;
+pub use decimal::Decimal;
 pub use error::{At, Error, Result};
 pub use exec::{Context, Lane, Settings, Sink, Worker};
 pub use types::{Column, Field, Type, Unit};
