@@ -11,6 +11,7 @@ pub mod error;
 pub mod exec;
 pub mod function;
 pub mod number;
+pub mod json;
 pub mod simd;
 #[cfg(test)]
 mod testing;

@@ -1,0 +1,203 @@
+//! The second pass: checks the order of the tokens, 64 at a time, and links each bracket to its match.
+//!
+//! Once it is known which tokens stand in an object, JSON's grammar is a rule about neighbours, which masks can
+//! check. Only brackets and atoms are visited one by one.
+
+use fearless_simd::{prelude::*, u8x32, u8x64};
+use fearless_simd_macros::simd;
+
+use super::{
+    MAX_DEPTH, atom,
+    tokens::{ESCAPED, Tokens, bits},
+};
+
+/// What the second pass finds, as token numbers in rising order.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub line_ends: Vec<u32>,
+    /// The tokens that cannot stand where they do. A comma between whole values is not among them.
+    pub faults: Vec<u32>,
+    /// The open brackets, above the first token.
+    stack: Vec<u32>,
+}
+
+/// A bit for each of 64 tokens.
+struct Kinds {
+    open_object: u64,
+    open_array: u64,
+    close_object: u64,
+    close_array: u64,
+    colon: u64,
+    comma: u64,
+    line_end: u64,
+    string: u64,
+    number: u64,
+    /// `true`, `false`, `null`, or something that is not JSON.
+    word: u64,
+}
+
+/// Whether the token before a group had each property: 1 or 0.
+#[derive(Default)]
+struct Carry {
+    in_object: u64,
+    opens_object: u64,
+    opens_array: u64,
+    ends_line: u64,
+    before_key: u64,
+    is_key: u64,
+    before_value: u64,
+    ends_value: u64,
+}
+
+#[simd]
+pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &mut Tokens, findings: &mut Findings) {
+    let Findings { line_ends, faults, stack } = findings;
+    line_ends.clear();
+    faults.clear();
+    stack.resize(MAX_DEPTH + 2, 0);
+    let mut nesting = Nesting { marks: &tokens.marks, links: &mut tokens.links, stack, depth: 0, line_ends };
+    let mut carry = Carry { ends_line: 1, before_value: 1, ..Carry::default() };
+    for first in (1..tokens.count).step_by(64) {
+        let live = u64::MAX >> (first + 64).saturating_sub(tokens.count);
+        let kinds = Kinds::of(simd, &tokens.marks[first..][..64], live);
+        let (into_object, mut wrong) = nesting.follow(first, &kinds);
+        wrong |= out_of_order(&kinds, into_object, &mut carry);
+
+        let starts = &tokens.starts[first..][..65];
+        for bit in bits(kinds.number) {
+            let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
+            if !is_plain_number(simd, text, start, end) && !atom::is_valid(&text[start..end]) {
+                wrong |= 1 << bit;
+            }
+        }
+        for bit in bits(kinds.word) {
+            let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
+            if !is_plain_word(text, start, end) && !atom::is_valid(&text[start..end]) {
+                wrong |= 1 << bit;
+            }
+        }
+        if wrong != 0 {
+            faults.extend(bits(wrong).map(|bit| (first + bit) as u32));
+        }
+    }
+}
+
+impl Kinds {
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, marks: &[u8], live: u64) -> Kinds {
+        let marks = u8x64::from_slice(simd, marks);
+        let mut kinds = Kinds {
+            open_object: marks.simd_eq(b'{').to_bitmask() & live,
+            open_array: marks.simd_eq(b'[').to_bitmask() & live,
+            close_object: marks.simd_eq(b'}').to_bitmask() & live,
+            close_array: marks.simd_eq(b']').to_bitmask() & live,
+            colon: marks.simd_eq(b':').to_bitmask() & live,
+            comma: marks.simd_eq(b',').to_bitmask() & live,
+            line_end: marks.simd_eq(b'\n').to_bitmask() & live,
+            string: (marks.simd_eq(b'"') | marks.simd_eq(ESCAPED)).to_bitmask() & live,
+            number: (marks - b'-').simd_le(b'9' - b'-').to_bitmask() & live,
+            word: 0,
+        };
+        kinds.word = live & !(kinds.changes_depth() | kinds.colon | kinds.comma | kinds.string | kinds.number);
+        kinds
+    }
+
+    #[inline(always)]
+    fn changes_depth(&self) -> u64 {
+        self.open_object | self.open_array | self.close_object | self.close_array | self.line_end
+    }
+}
+
+struct Nesting<'a> {
+    marks: &'a [u8],
+    links: &'a mut [u32],
+    stack: &'a mut [u32],
+    depth: usize,
+    line_ends: &'a mut Vec<u32>,
+}
+
+impl Nesting<'_> {
+    /// Links the brackets of a group. Gives those that leave an object as the innermost container, and the faults.
+    #[inline(always)]
+    fn follow(&mut self, first: usize, kinds: &Kinds) -> (u64, u64) {
+        let opens = kinds.open_object | kinds.open_array;
+        let (mut into_object, mut wrong) = (0, 0);
+        for bit in bits(kinds.changes_depth()) {
+            let token = first + bit;
+            if kinds.line_end >> bit & 1 == 1 {
+                wrong |= u64::from(self.depth != 0) << bit;
+                self.depth = 0;
+                self.line_ends.push(token as u32);
+                continue;
+            }
+            // Both kinds of bracket do the same, to save a branch. An opening one thus links itself to its
+            // container, and both links are written over when the two close.
+            let innermost = self.stack[self.depth];
+            self.links[token] = innermost;
+            self.links[innermost as usize] = token as u32;
+            self.stack[self.depth + 1] = token as u32;
+            let depth = (self.depth + 2 * (opens >> bit & 1) as usize).wrapping_sub(1);
+            if depth > MAX_DEPTH {
+                std::hint::cold_path();
+                wrong |= 1 << bit;
+                continue;
+            }
+            self.depth = depth;
+            into_object |= u64::from(self.marks[self.stack[depth] as usize] == b'{') << bit;
+        }
+        (into_object, wrong)
+    }
+}
+
+/// The tokens that may not follow the one before them.
+#[inline(always)]
+fn out_of_order(kinds: &Kinds, into_object: u64, carry: &mut Carry) -> u64 {
+    let after = |mask: u64, carry: &mut u64| mask << 1 | std::mem::replace(carry, mask >> 63);
+
+    // Adding one just after a bracket flips every bit up to the next bracket.
+    let level = !kinds.changes_depth();
+    let in_object = into_object | (level & !level.wrapping_add(into_object << 1 | carry.in_object));
+    let was_in_object = after(in_object, &mut carry.in_object);
+
+    let wants_key = after(kinds.open_object | (kinds.comma & in_object), &mut carry.before_key);
+    let key = wants_key & kinds.string;
+    let wants_colon = after(key, &mut carry.is_key);
+    let before_value = kinds.colon | kinds.open_array | (kinds.comma & !in_object) | kinds.line_end;
+    let wants_value = after(before_value, &mut carry.before_value);
+    let scalar = (kinds.string & !key) | kinds.number | kinds.word;
+    let wants_end = after(scalar | kinds.close_object | kinds.close_array, &mut carry.ends_value);
+
+    let empty = (kinds.close_object & after(kinds.open_object, &mut carry.opens_object))
+        | (kinds.close_array & after(kinds.open_array, &mut carry.opens_array))
+        | (kinds.line_end & after(kinds.line_end, &mut carry.ends_line));
+    let value = scalar | kinds.open_object | kinds.open_array;
+    let end =
+        kinds.comma | kinds.line_end | (kinds.close_object & was_in_object) | (kinds.close_array & !was_in_object);
+    let right = key | empty | (wants_colon & kinds.colon) | (wants_value & value) | (wants_end & end);
+    (kinds.changes_depth() | kinds.colon | kinds.comma | kinds.string | kinds.number | kinds.word) & !right
+}
+
+/// A quick yes for a number that has no exponent and runs right up to the next token.
+#[inline(always)]
+fn is_plain_number<S: Simd>(simd: S, text: &[u8], start: usize, end: usize) -> bool {
+    let Some(window) = text.get(start..start + 33) else { return false };
+    let sign = usize::from(window[0] == b'-');
+    let bytes = u8x32::from_slice(simd, &window[sign..][..32]);
+    let length = end - start - sign;
+    let digits = (bytes - b'0').simd_le(9).to_bitmask();
+    let points = bytes.simd_eq(b'.').to_bitmask() & digits >> 1;
+    let others = !digits & !u64::MAX.wrapping_shl(length as u32);
+    let leading_zero = u64::from(window[sign] == b'0') & digits >> 1;
+    // At most the first byte that is not a digit may be a point, and then only between digits.
+    length < 32 && (others & (!points | others.wrapping_sub(1))) | (!digits & 1) | leading_zero == 0
+}
+
+/// A quick yes for `true`, `false` or `null` that runs right up to the next token.
+#[inline(always)]
+fn is_plain_word(text: &[u8], start: usize, end: usize) -> bool {
+    let Some(&word) = text[start..].first_chunk() else { return false };
+    let (word, length) = (u64::from_le_bytes(word), end - start);
+    let (four, five) = (word as u32, word << 24);
+    ((length == 4) & ((four == u32::from_le_bytes(*b"true")) | (four == u32::from_le_bytes(*b"null"))))
+        | ((length == 5) & (five == u64::from_le_bytes(*b"\0\0\0false")))
+}

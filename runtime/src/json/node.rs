@@ -1,0 +1,330 @@
+//! A value within a checked text. Nothing is decoded until it is asked for.
+
+use std::{fmt, ops::Range};
+
+use super::{
+    escape,
+    tokens::{ESCAPED, Tokens},
+};
+use crate::Arena;
+
+/// A text and its tokens. A member of an object is a key, a colon and a value, with a comma before the next.
+#[derive(Clone, Copy)]
+pub(super) struct Tape<'a> {
+    pub text: &'a str,
+    pub marks: &'a [u8],
+    pub starts: &'a [u32],
+    links: &'a [u32],
+}
+
+impl<'a> Tape<'a> {
+    pub fn new(text: &'a str, tokens: &'a Tokens) -> Tape<'a> {
+        let Tokens { count, marks, starts, links } = tokens;
+        Tape { text, marks: &marks[..*count], starts: &starts[..*count], links: &links[..*count] }
+    }
+
+    /// The first value, with the tokens copied to `arena` and `text` for the same text where it will last.
+    pub fn keep<'b>(&self, text: &'b str, arena: &'b Arena) -> Node<'b> {
+        let (marks, starts, links) = (arena.slice(self.marks), arena.slice(self.starts), arena.slice(self.links));
+        arena.one(Tape { text, marks, starts, links }).node(1)
+    }
+
+    #[inline]
+    pub fn node(&'a self, token: usize) -> Node<'a> {
+        Node { tape: self, token }
+    }
+
+    /// The token that closes this one, in a text that may be faulty, where only a pair of links can be trusted.
+    pub fn closing_bracket(&self, token: usize) -> Option<usize> {
+        let last = *self.links.get(token)? as usize;
+        let is_pair = is_opening(self.marks[token]) && is_closing(*self.marks.get(last)?);
+        (is_pair && self.links[last] as usize == token).then_some(last)
+    }
+}
+
+#[inline]
+fn is_opening(mark: u8) -> bool {
+    mark | 0x20 == b'{'
+}
+
+#[inline]
+fn is_closing(mark: u8) -> bool {
+    mark | 0x20 == b'}'
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Null,
+    Bool,
+    /// Where the dialect allows them, also `NaN`, `Infinity` and `-Infinity`.
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+/// A name to look for, ready to be compared with a key in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Key<'a> {
+    name: &'a str,
+    /// The first 16 bytes of the name and a closing quote, and a mask of as many bytes as there are.
+    head: u128,
+    mask: u128,
+}
+
+impl<'a> Key<'a> {
+    pub const fn new(name: &'a str) -> Key<'a> {
+        let (bytes, mut head, mut mask, mut at) = (name.as_bytes(), 0, 0, 0);
+        while at <= bytes.len() && at < 16 {
+            // A name with a quote could match across the end of a key. No key without escapes has that, or a zero.
+            let byte = if at == bytes.len() {
+                b'"'
+            } else if bytes[at] == b'"' {
+                0
+            } else {
+                bytes[at]
+            };
+            head |= (byte as u128) << (8 * at);
+            mask |= 0xff << (8 * at);
+            at += 1;
+        }
+        Key { name, head, mask }
+    }
+
+    #[inline]
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+}
+
+/// A JSON value whose syntax has been checked.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    tape: &'a Tape<'a>,
+    token: usize,
+}
+
+impl<'a> Node<'a> {
+    #[inline]
+    pub fn kind(self) -> Kind {
+        match self.mark() {
+            b'n' => Kind::Null,
+            b't' | b'f' => Kind::Bool,
+            b'"' | ESCAPED => Kind::String,
+            b'[' => Kind::Array,
+            b'{' => Kind::Object,
+            _ => Kind::Number,
+        }
+    }
+
+    #[inline]
+    pub fn is_null(self) -> bool {
+        self.mark() == b'n'
+    }
+
+    #[inline]
+    pub fn boolean(self) -> Option<bool> {
+        matches!(self.mark(), b't' | b'f').then(|| self.mark() == b't')
+    }
+
+    /// A number that has no point or exponent, and fits.
+    pub fn integer(self) -> Option<i64> {
+        let text = &self.tape.text.as_bytes()[self.start()..];
+        let negative = self.mark() == b'-';
+        let digits = &text[usize::from(negative)..];
+        let (mut magnitude, mut count) = (0u64, 0);
+        while let Some(digit @ 0..=9) = digits.get(count).map(|byte| byte.wrapping_sub(b'0')) {
+            magnitude = magnitude.wrapping_mul(10).wrapping_add(digit.into());
+            count += 1;
+        }
+        if !(1..=19).contains(&count) || matches!(digits.get(count), Some(b'.' | b'e' | b'E')) {
+            return None;
+        }
+        if negative { 0i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+    }
+
+    /// Any number, as the nearest double.
+    pub fn double(self) -> Option<f64> {
+        fast_float2::parse_partial(&self.tape.text.as_bytes()[self.start()..]).ok().map(|(number, _)| number)
+    }
+
+    /// A string's text. It is copied to `arena` only if it has escapes.
+    #[inline]
+    pub fn string(self, arena: &'a Arena) -> Option<&'a str> {
+        match self.mark() {
+            b'"' => Some(self.between_quotes()),
+            ESCAPED => Some(self.unescaped(arena)),
+            _ => None,
+        }
+    }
+
+    /// A string's text, if it has no escapes.
+    #[inline]
+    pub fn plain_string(self) -> Option<&'a str> {
+        (self.mark() == b'"').then(|| self.between_quotes())
+    }
+
+    /// Whether this is a string whose text is the key's name.
+    #[inline]
+    pub fn is(self, key: &Key) -> bool {
+        match (self.mark(), self.tape.text.as_bytes()[self.start() + 1..].first_chunk()) {
+            (b'"', Some(&head)) => {
+                u128::from_le_bytes(head) & key.mask == key.head && (key.name.len() < 16 || self.spells(key.name))
+            }
+            _ => self.spells(key.name),
+        }
+    }
+
+    /// The value as it is written. One from the plain parser has been respelled as strict JSON.
+    #[inline]
+    pub fn raw(self) -> &'a str {
+        &self.tape.text[self.span()]
+    }
+
+    /// Where [`Node::raw`] is in the text that was indexed.
+    #[inline]
+    pub fn span(self) -> Range<usize> {
+        self.start()..self.end_before(self.after())
+    }
+
+    /// The value of an object's member. Of several with this name, the last counts.
+    pub fn field(self, key: &Key) -> Option<Node<'a>> {
+        let tape = self.tape;
+        if self.mark() != b'{' {
+            return None;
+        }
+        let mut separator = tape.links[self.token] as usize;
+        while separator > self.token + 1 {
+            let last = separator - 1;
+            let link = tape.links[last] as usize;
+            let value = if is_closing(tape.marks[last]) { link } else { last };
+            if tape.node(value - 2).is(key) {
+                return Some(tape.node(value));
+            }
+            separator = value - 3;
+        }
+        None
+    }
+
+    pub fn element(self, position: usize) -> Option<Node<'a>> {
+        self.elements().nth(position)
+    }
+
+    /// An array's elements. Any other value has none.
+    #[inline]
+    pub fn elements(self) -> Elements<'a> {
+        Elements(self.inside(b'['))
+    }
+
+    /// An object's keys, which are strings, and values, as they are written: repeats too. Any other value has none.
+    #[inline]
+    pub fn members(self) -> Members<'a> {
+        Members(self.inside(b'{'))
+    }
+
+    /// This value and each object within it, if they are objects.
+    pub fn objects(self) -> impl Iterator<Item = Node<'a>> {
+        let marks = &self.tape.marks[self.token..self.after()];
+        memchr::memchr_iter(b'{', marks).map(move |offset| self.tape.node(self.token + offset))
+    }
+
+    #[inline]
+    fn inside(self, opening: u8) -> Cursor<'a> {
+        let end = if self.mark() == opening { self.tape.links[self.token] as usize } else { 0 };
+        Cursor { tape: self.tape, next: self.token + 1, end }
+    }
+
+    #[inline]
+    fn mark(self) -> u8 {
+        self.tape.marks[self.token]
+    }
+
+    #[inline]
+    fn start(self) -> usize {
+        self.tape.starts[self.token] as usize
+    }
+
+    /// The token that follows the whole value.
+    #[inline]
+    pub(super) fn after(self) -> usize {
+        let link = self.tape.links[self.token] as usize;
+        1 + if is_opening(self.mark()) { link } else { self.token }
+    }
+
+    /// Where the token before this one ends.
+    #[inline]
+    fn end_before(self, token: usize) -> usize {
+        let mut end = self.tape.starts[token] as usize;
+        while self.tape.text.as_bytes()[end - 1] <= b' ' {
+            end -= 1;
+        }
+        end
+    }
+
+    #[inline]
+    fn between_quotes(self) -> &'a str {
+        &self.tape.text[self.start() + 1..self.end_before(self.token + 1) - 1]
+    }
+
+    fn unescaped(self, arena: &'a Arena) -> &'a str {
+        arena.text(|text| escape::unescape(self.between_quotes(), |piece| text.push_str(piece)))
+    }
+
+    #[cold]
+    fn spells(self, name: &str) -> bool {
+        if self.kind() != Kind::String {
+            return false;
+        }
+        let mut rest = Some(name);
+        escape::unescape(self.between_quotes(), |piece| rest = rest.and_then(|rest| rest.strip_prefix(piece)));
+        rest == Some("")
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.raw())
+    }
+}
+
+/// A place among the tokens of an object or an array.
+#[derive(Clone)]
+struct Cursor<'a> {
+    tape: &'a Tape<'a>,
+    next: usize,
+    end: usize,
+}
+
+impl<'a> Cursor<'a> {
+    /// The next value, which stands `lead` tokens ahead.
+    #[inline]
+    fn take(&mut self, lead: usize) -> Option<Node<'a>> {
+        let value = (self.next < self.end).then(|| self.tape.node(self.next + lead))?;
+        self.next = value.after() + 1;
+        Some(value)
+    }
+}
+
+#[derive(Clone)]
+pub struct Elements<'a>(Cursor<'a>);
+
+impl<'a> Iterator for Elements<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'a>> {
+        self.0.take(0)
+    }
+}
+
+#[derive(Clone)]
+pub struct Members<'a>(Cursor<'a>);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (Node<'a>, Node<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<(Node<'a>, Node<'a>)> {
+        self.0.take(2).map(|value| (value.tape.node(value.token - 2), value))
+    }
+}
