@@ -7,6 +7,7 @@
 mod diagnostic;
 mod host;
 pub mod plan;
+pub mod source;
 pub mod syntax;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};

@@ -10,8 +10,9 @@ pub mod decimal;
 pub mod error;
 pub mod exec;
 pub mod function;
-pub mod number;
 pub mod json;
+pub mod number;
+pub mod options;
 pub mod simd;
 #[cfg(test)]
 mod testing;
@@ -23,6 +24,7 @@ pub use arena::Arena;
 pub use decimal::Decimal;
 pub use error::{At, Error, Result};
 pub use exec::{Context, Lane, Settings, Sink, Worker};
+pub use options::Options;
 pub use types::{Column, Field, Type, Unit};
 pub use value::{Interval, List, Map, Native, Typed, Value};
 pub use variant::Variant;
