@@ -12,7 +12,9 @@ pub mod exec;
 pub mod function;
 pub mod json;
 pub mod number;
+pub mod operator;
 pub mod options;
+pub mod row;
 pub mod simd;
 #[cfg(test)]
 mod testing;

@@ -9,6 +9,8 @@ use std::{
     },
 };
 
+use super::Memory;
+
 /// How a run may use the machine. None of this changes its result.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -36,6 +38,7 @@ pub struct Context(Arc<Run>);
 
 struct Run {
     settings: Settings,
+    memory: Memory,
     started: i64,
     cancelled: AtomicBool,
     pieces_so_far: AtomicU64,
@@ -44,6 +47,7 @@ struct Run {
 impl Context {
     pub fn new(settings: Settings) -> Context {
         Context(Arc::new(Run {
+            memory: Memory::new(settings.memory_limit),
             settings,
             started: jiff::Timestamp::now().as_microsecond(),
             cancelled: AtomicBool::new(false),
@@ -53,6 +57,10 @@ impl Context {
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.0.memory
     }
 
     /// When the run began, as a timestamp: the one value of `current_timestamp()`.

@@ -19,9 +19,11 @@
 //! has one or more blocks. A *lane* is one thread's end of a sink. Several pipelines may feed a sink, one after another.
 
 mod context;
+mod memory;
 mod worker;
 
 pub use context::{Context, Settings};
+pub use memory::{Memory, Reservation};
 pub use worker::Worker;
 
 use crate::{Result, Value};

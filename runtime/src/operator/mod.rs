@@ -1,0 +1,32 @@
+//! The operators that hold rows. Each is a sink, then `finish` makes it a source; see [`exec`](crate::exec).
+//!
+//! They take rows as [bytes](crate::row), draw on the run's [`Memory`](crate::exec::Memory), and spill past it. They
+//! know nothing of SQL types, or of where rows come from.
+
+mod rows;
+mod spill;
+mod store;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use rows::Block;
+pub use store::{Store, StoreLane, Stored};
+
+use crate::{Result, Worker};
+
+/// A thread that panics fails its pipeline, so what it left half done is never read.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unlocked<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Calls `visit` on those of the pieces `0..pieces` that this thread claims.
+fn each_piece(worker: &Worker, pieces: usize, visit: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
+    while let Some(piece) = worker.next_piece()?.filter(|&piece| piece < pieces as u64) {
+        visit(piece as usize)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Bytes that are set aside: in memory while the budget lasts, and then in a file.
+
+use std::{
+    fs::File,
+    io,
+    os::unix::fs::FileExt,
+    path::PathBuf,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use crate::{Context, Error, Result, exec::Reservation};
+
+/// One operator's chunks. Its file is made on first use, private and without a name, so it is gone after any exit.
+pub(super) struct Spill {
+    context: Context,
+    file: OnceLock<Result<File>>,
+    end: AtomicU64,
+}
+
+/// Bytes that a [`Spill`] keeps.
+pub(super) enum Chunk {
+    InMemory { bytes: Box<[u8]>, _held: Reservation },
+    OnDisk { offset: u64, length: usize },
+}
+
+impl Spill {
+    pub fn new(context: &Context) -> Spill {
+        Spill { context: context.clone(), file: OnceLock::new(), end: AtomicU64::new(0) }
+    }
+
+    pub fn keep(&self, bytes: &[u8]) -> Result<Chunk> {
+        // These can never be moved out again, so they leave as much room to the operators that come after.
+        let memory = self.context.memory();
+        if memory.has_room_for(bytes.len() + memory.limit() / 3) {
+            Ok(Chunk::InMemory { bytes: bytes.into(), _held: memory.reserve(bytes.len()) })
+        } else {
+            self.write(bytes)
+        }
+    }
+
+    /// Keeps `bytes` in the file, whatever the budget.
+    pub fn write(&self, bytes: &[u8]) -> Result<Chunk> {
+        let offset = self.end.fetch_add(bytes.len() as u64, Relaxed);
+        self.file()?.write_all_at(bytes, offset).map_err(|cause| self.failure(&cause))?;
+        Ok(Chunk::OnDisk { offset, length: bytes.len() })
+    }
+
+    /// The bytes of one of this spill's chunks, read into `buffer` if need be.
+    pub fn read<'a>(&self, chunk: &'a Chunk, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        match *chunk {
+            Chunk::InMemory { ref bytes, .. } => Ok(bytes),
+            Chunk::OnDisk { offset, length } => {
+                buffer.resize(length, 0);
+                self.file()?.read_exact_at(buffer, offset).map_err(|cause| self.failure(&cause))?;
+                Ok(buffer)
+            }
+        }
+    }
+
+    fn file(&self) -> Result<&File> {
+        let made = self.file.get_or_init(|| tempfile::tempfile_in(self.folder()).map_err(|cause| self.failure(&cause)));
+        made.as_ref().map_err(Clone::clone)
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+
+    fn failure(&self, cause: &io::Error) -> Error {
+        Error::new("SPILL_FAILED", format!("cannot use a temporary file in {}: {cause}", self.folder().display()))
+            .with_help("choose another folder with --temp-dir, or raise --memory-limit")
+    }
+}
