@@ -5,8 +5,8 @@ use sparkql_runtime::{Type, types::same_name};
 use super::Query;
 use crate::Span;
 
-/// One part of a name, without its backquotes.
-#[derive(Clone, Debug, PartialEq)]
+/// One part of a name, without its backquotes. Two are equal if their text is.
+#[derive(Clone, Debug)]
 pub struct Ident {
     pub text: String,
     /// Whether it stood in backquotes, which can make it a regular expression over column names.
@@ -22,6 +22,12 @@ impl Ident {
     /// Whether this is `name`, in any letter case.
     pub fn is(&self, name: &str) -> bool {
         same_name(&self.text, name)
+    }
+}
+
+impl PartialEq for Ident {
+    fn eq(&self, other: &Ident) -> bool {
+        self.text == other.text
     }
 }
 
@@ -76,6 +82,17 @@ impl Expr {
     /// A plain call of the function `name`.
     pub fn call(name: &str, args: Vec<Expr>, span: Span) -> Expr {
         Expr::new(ExprKind::Call(Box::new(Call::new(Ident::new(name, span), args))), span)
+    }
+
+    /// `self.name`
+    #[must_use]
+    pub fn field(mut self, name: Ident) -> Expr {
+        let span = self.span.to(name.span);
+        match &mut self.kind {
+            ExprKind::Name(path) => path.parts.push(name),
+            _ => return Expr::new(ExprKind::Field { base: Box::new(self), name }, span),
+        }
+        Expr { span, ..self }
     }
 
     /// The text of a string literal.

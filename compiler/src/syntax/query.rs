@@ -1,6 +1,6 @@
 //! Queries and the relations that they read.
 
-use super::{Call, Expr, Ident, Item, Name, SortKey, Window};
+use super::{Call, Expr, ExprKind, Ident, Item, Name, SortKey, Window};
 use crate::Span;
 
 /// `[WITH ..] body [ORDER BY ..] [LIMIT ..] [OFFSET ..]`
@@ -17,6 +17,25 @@ pub struct Query {
 impl Query {
     pub fn new(body: Body, span: Span) -> Query {
         Query { with: Vec::new(), recursive: false, body, clauses: Clauses::default(), span }
+    }
+
+    /// `SELECT items FROM from`
+    pub fn select(items: Vec<Item>, from: Option<Relation>, span: Span) -> Query {
+        Query::new(Body::Select(Box::new(Select { items, from, ..Select::default() })), span)
+    }
+
+    /// `SELECT * FROM relation`
+    pub fn all_of(relation: Relation) -> Query {
+        let span = relation.span;
+        let star = Expr::new(ExprKind::Star { qualifier: Vec::new(), except: Vec::new() }, span);
+        Query::select(vec![star.into()], Some(relation), span)
+    }
+
+    /// This query in parentheses, so that it can take a `WITH` and clauses besides its own.
+    #[must_use]
+    pub fn nested(self) -> Query {
+        let span = self.span;
+        Query::new(Body::Nested(Box::new(self)), span)
     }
 }
 
