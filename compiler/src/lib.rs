@@ -5,8 +5,10 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+pub mod expand;
 mod host;
 pub mod plan;
+pub mod route;
 pub mod source;
 pub mod syntax;
 

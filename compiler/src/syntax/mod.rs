@@ -54,3 +54,8 @@ fn too_long(span: Span) -> Diagnostic {
 fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(1 << 20, 16 << 20, level)
 }
+
+/// Runs `work` with room to recurse through the deepest tree, even in an unoptimised build.
+pub(crate) fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(32 << 20, 64 << 20, work)
+}

@@ -143,6 +143,26 @@ impl Relation {
     pub fn new(kind: RelationKind, span: Span) -> Relation {
         Relation { kind, alias: None, span }
     }
+
+    /// `[LATERAL] (query)`
+    pub fn subquery(query: Query, lateral: bool) -> Relation {
+        let span = query.span;
+        Relation::new(RelationKind::Subquery { query: Box::new(query), lateral }, span)
+    }
+
+    /// `self AS name(columns)`
+    #[must_use]
+    pub fn with_alias(self, name: Ident, columns: Vec<Ident>) -> Relation {
+        let relation = if self.alias.is_some() { Relation::subquery(Query::all_of(self), false) } else { self };
+        Relation { alias: Some(Alias { name, columns }), ..relation }
+    }
+
+    /// This relation and then `step`, which is written at `span`.
+    #[must_use]
+    pub fn then(self, step: Step, span: Span) -> Relation {
+        let span = self.span.to(span);
+        Relation::new(RelationKind::Step { input: Box::new(self), step: Box::new(step) }, span)
+    }
 }
 
 /// `AS name [(columns)]`

@@ -19,9 +19,10 @@ pub fn describe(error: &Error<Rule>, text: &str, tokens: &[Span]) -> Diagnostic 
     }
     let (before, after) = tokens.split_at(tokens.partition_point(|token| token.end <= position));
     let found = after.first().copied();
-    if let Some(comma) = comma_before_from(text, &tokens[before.len().saturating_sub(1)..]) {
+    if let Some(comma) = comma_before_from(text, &tokens[before.len().saturating_sub(2)..]) {
         return Diagnostic::new("TRAILING_COMMA_IN_SELECT", "the select list ends with a comma", comma);
     }
+    let expected = if expected == &[Rule::script] { &[Rule::statement] } else { expected.as_slice() };
     let ends_statement = found.is_none_or(|token| spelling(&token) == ";");
     let advice = match expectation(expected) {
         _ if ends_statement && expected.contains(&Rule::close) => ": missing ')'".to_owned(),
@@ -50,9 +51,10 @@ fn unclosed(token: &str, start: usize) -> Option<Diagnostic> {
     Some(Diagnostic::new(condition, message, Span::new(start, start + 1)))
 }
 
+/// Finds `, FROM` at the start of `tokens` or one later, since the grammar looks past `FROM` to see if it is a name.
 fn comma_before_from(text: &str, tokens: &[Span]) -> Option<Span> {
-    let [comma, next, ..] = tokens else { return None };
-    (&text[comma.start..comma.end] == "," && text[next.start..next.end].eq_ignore_ascii_case("from")).then_some(*comma)
+    let is = |token: Span, spelling| text[token.start..token.end].eq_ignore_ascii_case(spelling);
+    tokens.windows(2).take(2).find(|pair| is(pair[0], ",") && is(pair[1], "from")).map(|pair| pair[0])
 }
 
 /// The likeliest of the things that could have stood there.

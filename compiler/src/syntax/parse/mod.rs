@@ -17,7 +17,7 @@ use self::{
     grammar::{Grammar, Rule},
     node::Node,
 };
-use super::{Expr, MAX_NESTING, Name, Script, too_deep};
+use super::{Expr, MAX_NESTING, Name, Script, too_deep, with_large_stack};
 use crate::{Diagnostic, Result, Span};
 
 #[allow(clippy::upper_case_acronyms)]
@@ -59,11 +59,8 @@ pub fn parse_schema(text: &str) -> Result<Vec<Column>> {
     })
 }
 
-/// Room for [`MAX_NESTING`] levels in an unoptimised build. pest stops with an error before it runs out.
-const STACK_SIZE: usize = 64 << 20;
-
 fn read<T>(rule: Rule, text: &str, build: impl FnOnce(Node) -> Result<T>) -> Result<T> {
-    stacker::maybe_grow(STACK_SIZE / 2, STACK_SIZE, || {
+    with_large_stack(|| {
         let tokens = tokens(text)?;
         let mut pairs = Grammar::parse(rule, text).map_err(|error| mistake::describe(&error, text, &tokens))?;
         check_limits(pairs.clone())?;

@@ -2,10 +2,10 @@
 
 use super::{Node, Rule, call, expr, literal, query};
 use crate::{
-    Diagnostic, Result, Span,
+    Diagnostic, Result,
     syntax::{
-        Alias, AsOf, Expr, ExprKind, Ident, Join, JoinCondition, JoinKind, LateralView, Literal, Pivot, Property,
-        Query, Relation, RelationKind, Sample, SampleSize, Step, Unpivot,
+        AsOf, Expr, ExprKind, Ident, Join, JoinCondition, JoinKind, LateralView, Literal, Pivot, Property, Relation,
+        RelationKind, Sample, SampleSize, Step, Unpivot,
     },
 };
 
@@ -14,31 +14,19 @@ pub fn relation(node: Node) -> Result<Relation> {
     let node = node.chained(steps)?;
     let mut relation = source(node.first())?;
     for part in node.parts().skip(1) {
-        relation = aliased(then(relation, step(&part)?, part.span()), &part);
+        relation = aliased(relation.then(step(&part)?, part.span()), &part);
     }
     Ok(relation)
-}
-
-fn then(input: Relation, step: Step, span: Span) -> Relation {
-    let span = input.span.to(span);
-    Relation::new(RelationKind::Step { input: Box::new(input), step: Box::new(step) }, span)
-}
-
-fn subquery(query: Query, lateral: bool, span: Span) -> Relation {
-    Relation::new(RelationKind::Subquery { query: Box::new(query), lateral }, span)
 }
 
 /// `relation`, under the alias among the parts of `node`, if there is one.
 fn aliased(relation: Relation, node: &Node) -> Relation {
     let Some(alias) = node.find(Rule::alias) else { return relation };
-    let span = relation.span;
-    let relation = if relation.alias.is_some() { subquery(Query::all_of(relation), false, span) } else { relation };
-    let alias = Alias { name: alias.get(Rule::identifier).ident(), columns: alias.listed_idents() };
-    Relation { alias: Some(alias), ..relation }
+    relation.with_alias(alias.get(Rule::identifier).ident(), alias.listed_idents())
 }
 
 pub fn values(node: Node) -> Result<Relation> {
-    Ok(aliased(subquery(query::values(node.clone())?, false, node.span()), &node))
+    Ok(aliased(Relation::subquery(query::values(node.clone())?, false), &node))
 }
 
 fn source(node: Node) -> Result<Relation> {
@@ -75,19 +63,19 @@ fn source(node: Node) -> Result<Relation> {
     }
     let relation = aliased(relation, &node);
     Ok(match node.find(Rule::sample) {
-        Some(clause) => then(relation, Step::Sample(sample(clause.clone())?), clause.span()),
+        Some(clause) => relation.then(Step::Sample(sample(clause.clone())?), clause.span()),
         None => relation,
     })
 }
 
 fn source_group(node: Node) -> Result<Relation> {
     if let Some(query) = node.find(Rule::query) {
-        return Ok(subquery(query::query(query)?, false, node.span()));
+        return Ok(Relation::subquery(query::query(query)?, false));
     }
     match (relation(node.first())?, query::tail_start(&node)) {
         (relation, None) => Ok(relation),
         (Relation { kind: RelationKind::Subquery { query, lateral: false }, alias: None, .. }, _) => {
-            Ok(subquery(query::tail(*query, &node)?, false, node.span()))
+            Ok(Relation::subquery(query::tail(*query, &node)?, false))
         }
         (_, Some(tail)) => Err(tail.unexpected()),
     }

@@ -1,0 +1,234 @@
+//! Replaces each call of a macro or SQL function with what it stands for.
+//!
+//! Expansion works on the syntax tree alone. It never knows a table's columns or an expression's type, so where the
+//! meaning of a name depends on them it arranges the query such that resolving the name gives the right answer.
+
+mod arguments;
+mod columns;
+mod native;
+mod ordinals;
+mod substitute;
+
+use std::{collections::HashMap, rc::Rc};
+
+pub use self::native::Macros;
+use self::native::Native;
+use crate::{
+    Diagnostic, Result,
+    syntax::{
+        Alias, Body, Call, Expr, ExprKind, Ident, IfExists, Item, MAX_CHAIN, MAX_NESTING, Name, Object, Part, Query,
+        Relation, RelationKind, Rewriter, Routine, RoutineBody, Script, StatementKind, Tree, with_large_stack,
+    },
+};
+
+/// How many expressions the macros of one script can make. Each level of macros can double the number.
+const MAX_SIZE: usize = 1_000_000;
+
+/// As deep as the parser lets a tree be.
+const MAX_DEPTH: usize = MAX_CHAIN + 4 * MAX_NESTING;
+
+/// Expands the script's own macros and functions, those in `macros`, and `all_columns_except`. No definition is left.
+pub fn expand(script: Script, macros: &Macros) -> Result<Script> {
+    with_large_stack(|| {
+        let mut expander = Expander { macros, routines: HashMap::new(), active: Vec::new(), depth: 0, room: MAX_SIZE };
+        let mut statements = Vec::new();
+        for mut statement in script.statements {
+            match statement.kind {
+                StatementKind::CreateRoutine(routine) => expander.define(*routine)?,
+                StatementKind::Drop { object: Object::Routine, name, if_exists } => {
+                    expander.forget(&name, if_exists)?
+                }
+                _ => {
+                    statement.walk_mut(&mut expander)?;
+                    columns::expand(&mut statement)?;
+                    statements.push(statement);
+                }
+            }
+        }
+        Ok(Script { statements })
+    })
+}
+
+struct Expander<'m> {
+    macros: &'m Macros,
+    /// By name, in lower case.
+    routines: HashMap<String, Rc<Routine>>,
+    /// The calls whose expansions are being walked, outermost first.
+    active: Vec<Ident>,
+    depth: usize,
+    /// What is left of [`MAX_SIZE`].
+    room: usize,
+}
+
+enum Definition<'m> {
+    Sql(Rc<Routine>),
+    Native(&'m Native),
+}
+
+impl<'m> Expander<'m> {
+    fn define(&mut self, routine: Routine) -> Result<()> {
+        arguments::check_parameters(&routine)?;
+        let name = &routine.name;
+        match (self.find(name), routine.if_exists) {
+            (Some(_), IfExists::Keep) => {}
+            (Some(_), IfExists::Fail) => {
+                let error = Diagnostic::new("ROUTINE_ALREADY_EXISTS", format!("{name} is already defined"), name.span);
+                return Err(error.with_help("CREATE OR REPLACE takes its place"));
+            }
+            _ => _ = self.routines.insert(name.text.to_lowercase(), Rc::new(routine)),
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self, name: &Name, if_exists: bool) -> Result<()> {
+        let removed = name.parts.last().and_then(|name| self.routines.remove(&name.text.to_lowercase()));
+        if removed.is_none() && !if_exists {
+            let message = format!("this script has not defined {name}");
+            return Err(Diagnostic::new("ROUTINE_NOT_FOUND", message, name.span()));
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &Ident) -> Option<Definition<'m>> {
+        let name = name.text.to_lowercase();
+        self.routines
+            .get(&name)
+            .cloned()
+            .map(Definition::Sql)
+            .or_else(|| self.macros.get(&name).map(Definition::Native))
+    }
+
+    /// Starts on the expansion of `call`, whose arguments have been expanded.
+    fn enter(&mut self, call: &Call) -> Result<()> {
+        let name = &call.name;
+        if !call.is_plain() {
+            let message = format!("{name} cannot take DISTINCT, FILTER, WITHIN GROUP, IGNORE NULLS or OVER");
+            return Err(Diagnostic::new("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", message, name.span));
+        }
+        if let Some(first) = self.active.iter().position(|active| active.is(&name.text)) {
+            let cycle: Vec<_> = self.active[first..].iter().chain([name]).map(Ident::to_string).collect();
+            let message = format!("{name} calls itself: {}", cycle.join(" -> "));
+            return Err(Diagnostic::new("RECURSIVE_MACRO", message, name.span));
+        }
+        self.active.push(name.clone());
+        Ok(())
+    }
+
+    /// Expands the macros in `expansion`, which the last [`Expander::enter`] led to. It is `None` if it has no room.
+    fn finish<T: Tree>(&mut self, expansion: Option<T>) -> Result<T> {
+        let fitted = expansion.and_then(|tree| Some((self.room.checked_sub(size(&tree))?, tree)));
+        let Some((room, mut expansion)) = fitted else {
+            return Err(self.too_big(&format!("more than {MAX_SIZE} expressions")));
+        };
+        self.room = room;
+        expansion.walk_mut(self)?;
+        self.active.pop();
+        Ok(expansion)
+    }
+
+    fn too_big(&self, what: &str) -> Diagnostic {
+        let name = &self.active[0];
+        Diagnostic::new("MACRO_TOO_LARGE", format!("{name} expands to {what}"), name.span)
+    }
+
+    /// Runs `walk` one level further down the tree.
+    fn deeper(&mut self, walk: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.depth > MAX_DEPTH && !self.active.is_empty() {
+            return Err(self.too_big(&format!("SQL that is more than {MAX_DEPTH} levels deep")));
+        }
+        self.depth += 1;
+        walk(self)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn expand_expr(&mut self, expr: &mut Expr) -> Result<()> {
+        expr.walk_children_mut(self)?;
+        let ExprKind::Call(call) = &expr.kind else { return Ok(()) };
+        let Some(definition) = self.find(&call.name) else { return Ok(()) };
+        self.enter(call)?;
+        let expansion = match definition {
+            Definition::Native(Native::Scalar(make)) => Some(native::placed(make(call)?, expr.span)),
+            Definition::Sql(routine) => match &routine.body {
+                RoutineBody::Scalar { value, returns } => {
+                    let values = arguments::assign(&routine, call)?;
+                    substitute::scalar(&routine, value, &values, self.room)
+                        .map(|value| arguments::cast(value, *returns))
+                }
+                RoutineBody::Table { .. } => return Err(not_scalar(&call.name)),
+            },
+            Definition::Native(Native::Table(_)) => return Err(not_scalar(&call.name)),
+        };
+        expr.kind = self.finish(expansion)?.kind;
+        Ok(())
+    }
+
+    fn expand_relation(&mut self, relation: &mut Relation) -> Result<()> {
+        relation.walk_children_mut(self)?;
+        let RelationKind::Function { call, lateral } = &relation.kind else { return Ok(()) };
+        let Some(definition) = self.find(&call.name) else { return Ok(()) };
+        self.enter(call)?;
+        let expansion = match definition {
+            Definition::Native(Native::Table(make)) => Some(native::placed(make(call)?, relation.span)),
+            Definition::Sql(routine) => match &routine.body {
+                RoutineBody::Table { query, returns } => {
+                    let values = arguments::assign(&routine, call)?;
+                    let query = substitute::table(&routine, query, &values, self.room);
+                    query.map(|query| arguments::cast_columns(query, &routine.name, returns))
+                }
+                RoutineBody::Scalar { .. } => return Err(not_table(&call.name)),
+            },
+            Definition::Native(Native::Scalar(_)) => return Err(not_table(&call.name)),
+        };
+        let query = Box::new(self.finish(expansion)?);
+        relation.alias.get_or_insert_with(|| Alias { name: call.name.clone(), columns: Vec::new() });
+        relation.kind = RelationKind::Subquery { query, lateral: *lateral };
+        Ok(())
+    }
+
+    /// Spark names a column for the call of a SQL function, not for its body.
+    fn name_column(&self, item: &mut Item) {
+        if let (ExprKind::Call(call), []) = (&item.expr.kind, item.aliases.as_slice())
+            && matches!(self.find(&call.name), Some(Definition::Sql(routine)) if !routine.is_macro)
+        {
+            let spell = |argument: &Expr| argument.as_string().map_or_else(|| argument.to_string(), str::to_owned);
+            let arguments: Vec<_> =
+                call.args.iter().chain(call.named.iter().map(|(_, value)| value)).map(spell).collect();
+            item.aliases.push(Ident::new(format!("{}({})", call.name.text, arguments.join(", ")), item.expr.span));
+        }
+    }
+}
+
+impl Rewriter for Expander<'_> {
+    type Error = Diagnostic;
+
+    fn expr(&mut self, expr: &mut Expr) -> Result<()> {
+        self.deeper(|expander| expander.expand_expr(expr))
+    }
+
+    fn relation(&mut self, relation: &mut Relation) -> Result<()> {
+        self.deeper(|expander| expander.expand_relation(relation))
+    }
+
+    fn query(&mut self, query: &mut Query) -> Result<()> {
+        if let Body::Select(select) = &mut query.body {
+            select.items.iter_mut().for_each(|item| self.name_column(item));
+        }
+        self.deeper(|expander| ordinals::keeping_values(query, |query| query.walk_children_mut(expander)))
+    }
+}
+
+/// One more than the number of expressions in `tree`.
+fn size(tree: &impl Tree) -> usize {
+    let mut size = 1;
+    tree.visit(|_: &Expr| size += 1);
+    size
+}
+
+fn not_scalar(name: &Ident) -> Diagnostic {
+    Diagnostic::new("NOT_A_SCALAR_FUNCTION", format!("{name} gives a table, so it belongs in FROM"), name.span)
+}
+
+fn not_table(name: &Ident) -> Diagnostic {
+    Diagnostic::new("NOT_A_TABLE_FUNCTION", format!("{name} gives a value, so it cannot stand in FROM"), name.span)
+}
