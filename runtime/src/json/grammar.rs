@@ -1,25 +1,15 @@
-//! The second pass: checks the order of the tokens, 64 at a time, and links each bracket to its match.
+//! The third pass: checks the order of the tokens, 64 at a time, and the spelling of numbers and words.
 //!
-//! Once it is known which tokens stand in an object, JSON's grammar is a rule about neighbours, which masks can
-//! check. Only brackets and atoms are visited one by one.
+//! Once it is known which tokens stand in an object, JSON's grammar is a rule about neighbours, which masks can check.
 
 use fearless_simd::{prelude::*, u8x32, u8x64};
 use fearless_simd_macros::simd;
 
 use super::{
-    MAX_DEPTH, atom,
+    atom,
+    nesting::Nesting,
     tokens::{ESCAPED, Tokens, bits},
 };
-
-/// What the second pass finds, as token numbers in rising order.
-#[derive(Default)]
-pub(super) struct Findings {
-    pub line_ends: Vec<u32>,
-    /// The tokens that cannot stand where they do. A comma between whole values is not among them.
-    pub faults: Vec<u32>,
-    /// The open brackets, above the first token.
-    stack: Vec<u32>,
-}
 
 /// A bit for each of 64 tokens.
 struct Kinds {
@@ -49,28 +39,24 @@ struct Carry {
     ends_value: u64,
 }
 
+/// Lists the tokens that cannot stand where they do, in order. A comma between whole values is not among them.
 #[simd]
-pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &mut Tokens, findings: &mut Findings) {
-    let Findings { line_ends, faults, stack } = findings;
-    line_ends.clear();
+pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &Tokens, nesting: &[Nesting], faults: &mut Vec<u32>) {
     faults.clear();
-    stack.resize(MAX_DEPTH + 2, 0);
-    let mut nesting = Nesting { marks: &tokens.marks, links: &mut tokens.links, stack, depth: 0, line_ends };
     let mut carry = Carry { ends_line: 1, before_value: 1, ..Carry::default() };
-    for first in (1..tokens.count).step_by(64) {
+    for (first, nesting) in (1..tokens.count).step_by(64).zip(nesting) {
         let live = u64::MAX >> (first + 64).saturating_sub(tokens.count);
-        let kinds = Kinds::of(simd, &tokens.marks[first..][..64], live);
-        let (into_object, mut wrong) = nesting.follow(first, &kinds);
-        wrong |= out_of_order(&kinds, into_object, &mut carry);
+        let kinds = Kinds::of(simd, &tokens.marks[first..][..64]);
+        let mut wrong = live & (nesting.wrong | out_of_order(&kinds, nesting.into_object, &mut carry));
 
         let starts = &tokens.starts[first..][..65];
-        for bit in bits(kinds.number) {
+        for bit in bits(kinds.number & live) {
             let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
             if !is_plain_number(simd, text, start, end) && !atom::is_valid(&text[start..end]) {
                 wrong |= 1 << bit;
             }
         }
-        for bit in bits(kinds.word) {
+        for bit in bits(kinds.word & live) {
             let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
             if !is_plain_word(text, start, end) && !atom::is_valid(&text[start..end]) {
                 wrong |= 1 << bit;
@@ -84,68 +70,27 @@ pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &mut Tokens, findings
 
 impl Kinds {
     #[inline(always)]
-    fn of<S: Simd>(simd: S, marks: &[u8], live: u64) -> Kinds {
+    fn of<S: Simd>(simd: S, marks: &[u8]) -> Kinds {
         let marks = u8x64::from_slice(simd, marks);
         let mut kinds = Kinds {
-            open_object: marks.simd_eq(b'{').to_bitmask() & live,
-            open_array: marks.simd_eq(b'[').to_bitmask() & live,
-            close_object: marks.simd_eq(b'}').to_bitmask() & live,
-            close_array: marks.simd_eq(b']').to_bitmask() & live,
-            colon: marks.simd_eq(b':').to_bitmask() & live,
-            comma: marks.simd_eq(b',').to_bitmask() & live,
-            line_end: marks.simd_eq(b'\n').to_bitmask() & live,
-            string: (marks.simd_eq(b'"') | marks.simd_eq(ESCAPED)).to_bitmask() & live,
-            number: (marks - b'-').simd_le(b'9' - b'-').to_bitmask() & live,
+            open_object: marks.simd_eq(b'{').to_bitmask(),
+            open_array: marks.simd_eq(b'[').to_bitmask(),
+            close_object: marks.simd_eq(b'}').to_bitmask(),
+            close_array: marks.simd_eq(b']').to_bitmask(),
+            colon: marks.simd_eq(b':').to_bitmask(),
+            comma: marks.simd_eq(b',').to_bitmask(),
+            line_end: marks.simd_eq(b'\n').to_bitmask(),
+            string: (marks.simd_eq(b'"') | marks.simd_eq(ESCAPED)).to_bitmask(),
+            number: (marks - b'-').simd_le(b'9' - b'-').to_bitmask(),
             word: 0,
         };
-        kinds.word = live & !(kinds.changes_depth() | kinds.colon | kinds.comma | kinds.string | kinds.number);
+        kinds.word = !(kinds.changes_depth() | kinds.colon | kinds.comma | kinds.string | kinds.number);
         kinds
     }
 
     #[inline(always)]
     fn changes_depth(&self) -> u64 {
         self.open_object | self.open_array | self.close_object | self.close_array | self.line_end
-    }
-}
-
-struct Nesting<'a> {
-    marks: &'a [u8],
-    links: &'a mut [u32],
-    stack: &'a mut [u32],
-    depth: usize,
-    line_ends: &'a mut Vec<u32>,
-}
-
-impl Nesting<'_> {
-    /// Links the brackets of a group. Gives those that leave an object as the innermost container, and the faults.
-    #[inline(always)]
-    fn follow(&mut self, first: usize, kinds: &Kinds) -> (u64, u64) {
-        let opens = kinds.open_object | kinds.open_array;
-        let (mut into_object, mut wrong) = (0, 0);
-        for bit in bits(kinds.changes_depth()) {
-            let token = first + bit;
-            if kinds.line_end >> bit & 1 == 1 {
-                wrong |= u64::from(self.depth != 0) << bit;
-                self.depth = 0;
-                self.line_ends.push(token as u32);
-                continue;
-            }
-            // Both kinds of bracket do the same, to save a branch. An opening one thus links itself to its
-            // container, and both links are written over when the two close.
-            let innermost = self.stack[self.depth];
-            self.links[token] = innermost;
-            self.links[innermost as usize] = token as u32;
-            self.stack[self.depth + 1] = token as u32;
-            let depth = (self.depth + 2 * (opens >> bit & 1) as usize).wrapping_sub(1);
-            if depth > MAX_DEPTH {
-                std::hint::cold_path();
-                wrong |= 1 << bit;
-                continue;
-            }
-            self.depth = depth;
-            into_object |= u64::from(self.marks[self.stack[depth] as usize] == b'{') << bit;
-        }
-        (into_object, wrong)
     }
 }
 
@@ -173,8 +118,7 @@ fn out_of_order(kinds: &Kinds, into_object: u64, carry: &mut Carry) -> u64 {
     let value = scalar | kinds.open_object | kinds.open_array;
     let end =
         kinds.comma | kinds.line_end | (kinds.close_object & was_in_object) | (kinds.close_array & !was_in_object);
-    let right = key | empty | (wants_colon & kinds.colon) | (wants_value & value) | (wants_end & end);
-    (kinds.changes_depth() | kinds.colon | kinds.comma | kinds.string | kinds.number | kinds.word) & !right
+    !(key | empty | (wants_colon & kinds.colon) | (wants_value & value) | (wants_end & end))
 }
 
 /// A quick yes for a number that has no exponent and runs right up to the next token.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::{
-    MAX_LENGTH,
-    grammar::{self, Findings},
+    MAX_LENGTH, grammar,
+    nesting::{self, Nesting, Stack},
     node::{Node, Tape},
     tokens::{self, Layout, Tokens},
 };
@@ -18,7 +18,9 @@ use crate::simd;
 pub struct Index {
     level: Level,
     tokens: Tokens,
-    findings: Findings,
+    stack: Box<Stack>,
+    nesting: Vec<Nesting>,
+    faults: Vec<u32>,
 }
 
 impl Default for Index {
@@ -29,7 +31,7 @@ impl Default for Index {
 
 impl Index {
     pub(super) fn at_level(level: Level) -> Index {
-        Index { level, tokens: Tokens::default(), findings: Findings::default() }
+        Index { level, tokens: Tokens::default(), stack: Box::new([0; _]), nesting: Vec::new(), faults: Vec::new() }
     }
 
     /// Checks and indexes a text that should hold a value on each line. See [`Indexed::lines`].
@@ -50,10 +52,11 @@ impl Index {
 
     fn run<'a>(&'a mut self, text: &'a str, layout: Layout) -> Indexed<'a> {
         assert!(text.len() <= MAX_LENGTH, "the text is too long to index");
-        let Index { level, tokens, findings } = self;
+        let Index { level, tokens, stack, nesting, faults } = self;
         dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, tokens));
-        dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, findings));
-        Indexed { tape: Tape::new(text, tokens), line_ends: &findings.line_ends, faults: &findings.faults }
+        dispatch!(*level, simd => nesting::link(simd, tokens, stack, nesting));
+        dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, nesting, faults));
+        Indexed { tape: Tape::new(text, tokens), faults }
     }
 }
 
@@ -61,7 +64,6 @@ impl Index {
 #[derive(Clone, Copy)]
 pub struct Indexed<'a> {
     pub(super) tape: Tape<'a>,
-    line_ends: &'a [u32],
     faults: &'a [u32],
 }
 
@@ -69,9 +71,7 @@ impl<'a> Indexed<'a> {
     /// Every line, blank ones too. The last needs no line break.
     #[inline]
     pub fn lines(&'a self) -> Lines<'a> {
-        let unfinished = !self.tape.text.is_empty() && !self.tape.text.ends_with('\n');
-        let ends = &self.line_ends[..self.line_ends.len() - usize::from(!unfinished)];
-        Lines { tape: &self.tape, ends: ends.iter(), faults: self.faults, first: 1, start: 0 }
+        Lines { tape: &self.tape, faults: self.faults, first: 1, start: 0 }
     }
 
     /// The value that the whole text is, unless the kernels decline it.
@@ -103,7 +103,6 @@ impl<'a> Indexed<'a> {
 
 pub struct Lines<'a> {
     tape: &'a Tape<'a>,
-    ends: std::slice::Iter<'a, u32>,
     faults: &'a [u32],
     /// The next line's first token, and its first byte.
     first: usize,
@@ -122,28 +121,28 @@ impl<'a> Iterator for Lines<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Line<'a>> {
-        let end = *self.ends.next()? as usize;
-        let first = std::mem::replace(&mut self.first, end + 1);
-        let line_break = self.tape.starts[end] as usize;
-        let span = std::mem::replace(&mut self.start, line_break + 1)..line_break;
-        if self.faults.first().is_some_and(|&fault| fault as usize <= end) {
-            self.pass_faults(end);
-            return Some(Line { span, value: None });
+        if self.start >= self.tape.text.len() {
+            return None;
         }
-        Some(Line { span, value: Some(self.tape.node(first)).filter(|value| value.after() == end) })
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.ends.size_hint()
+        // In a faulty line `end` may be anything, but no line break comes before that line's first fault.
+        let value = self.tape.node(self.first);
+        let end = value.after();
+        let sound = self.first + 1..self.faults.first().map_or(self.tape.marks.len(), |&fault| fault as usize);
+        let is_whole = sound.contains(&end) && self.tape.marks[end] == b'\n' && self.tape.marks[self.first] != b'\n';
+        let end = if is_whole { end } else { self.pass_line() };
+        let line_break = self.tape.starts[end] as usize;
+        let span = self.start..line_break;
+        (self.first, self.start) = (end + 1, line_break + 1);
+        Some(Line { span, value: is_whole.then_some(value) })
     }
 }
 
-impl ExactSizeIterator for Lines<'_> {}
-
 impl Lines<'_> {
+    /// Drops the faults of the next line, and gives the token that ends it.
     #[cold]
-    fn pass_faults(&mut self, end: usize) {
+    fn pass_line(&mut self) -> usize {
+        let end = self.first + self.tape.marks[self.first..].iter().take_while(|&&mark| mark != b'\n').count();
         self.faults = &self.faults[self.faults.iter().take_while(|&&fault| fault as usize <= end).count()..];
+        end
     }
 }

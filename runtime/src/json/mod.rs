@@ -8,6 +8,7 @@ mod atom;
 mod escape;
 mod grammar;
 mod index;
+mod nesting;
 mod node;
 mod plain;
 #[cfg(test)]

@@ -19,7 +19,7 @@ pub(super) struct Tape<'a> {
 
 impl<'a> Tape<'a> {
     pub fn new(text: &'a str, tokens: &'a Tokens) -> Tape<'a> {
-        let Tokens { count, marks, starts, links } = tokens;
+        let Tokens { count, marks, starts, links, .. } = tokens;
         Tape { text, marks: &marks[..*count], starts: &starts[..*count], links: &links[..*count] }
     }
 

@@ -6,8 +6,8 @@ use fearless_simd_macros::simd;
 use super::escape;
 use crate::simd::prefix_xor;
 
-/// The mark of a string that holds an escape.
-pub(super) const ESCAPED: u8 = b'\\';
+/// The mark of a string that holds an escape. No UTF-8 text has this byte.
+pub(super) const ESCAPED: u8 = 0xff;
 /// The mark of a token that is known to be wrong.
 const SPOILED: u8 = 0;
 
@@ -29,11 +29,11 @@ pub(super) struct Tokens {
     pub starts: Vec<u32>,
     /// For a bracket, the number of the token that matches it.
     pub links: Vec<u32>,
+    /// The blocks whose strings need a closer look, each after its offset and the number of its first token.
+    unusual: Vec<(usize, usize, Block)>,
 }
 
-/// A block, and enough after it to load 16 bytes from any multiple of 8.
-const WINDOW: usize = 72;
-/// How much text is tokenised between checks that the vectors have room.
+/// How many bytes are classified before their tokens are written out.
 const STRIDE: usize = 4096;
 
 impl Tokens {
@@ -52,7 +52,7 @@ impl Tokens {
     /// Makes room for `more` tokens, and for a whole vector to be loaded or stored after them.
     #[inline]
     fn reserve(&mut self, more: usize) {
-        let needed = self.count + more + 2 * WINDOW;
+        let needed = self.count + more + 128;
         if needed > self.marks.len() {
             self.grow(needed);
         }
@@ -76,43 +76,43 @@ struct Carry {
     in_atom: u64,
     /// 1 after a backslash that opens an escape.
     escaping: u64,
-    /// Where the last escape that was checked ends. A surrogate pair counts as one.
-    escape_end: usize,
 }
 
 #[simd]
 pub(super) fn tokenize<S: Simd>(simd: S, text: &[u8], layout: Layout, tokens: &mut Tokens) {
     tokens.restart();
-    let mut carry = Carry::default();
-    let mut padded = [b' '; WINDOW];
-    for stride in (0..text.len()).step_by(STRIDE) {
-        let end = text.len().min(stride + STRIDE);
-        tokens.reserve(end - stride);
-        let (marks, starts, mut count) = (&mut tokens.marks[..], &mut tokens.starts[..], tokens.count);
-        let mut at = stride;
-        while at < end {
-            let window = text[at..].first_chunk().unwrap_or_else(|| pad(&text[at..], &mut padded));
-            let block = classify(simd, window, layout, &mut carry);
-            append(simd, window, at, block.tokens, &mut marks[count..], &mut starts[count..]);
+    let (mut carry, mut escape_end) = (Carry::default(), 0);
+    let mut masks = [[0; 8]; STRIDE / 64];
+    let mut unusual = std::mem::take(&mut tokens.unusual);
+    let (blocks, tail) = text.as_chunks();
+    let mut padded = [[b' '; 64]];
+    padded[0][..tail.len()].copy_from_slice(tail);
+    let mut at = 0;
+    // Each step has a loop of its own. Joined, they make a chain too long for the CPU to overlap two blocks.
+    for blocks in blocks.chunks(STRIDE / 64).chain([&padded[..]]) {
+        let (masks, mut count) = (&mut masks[..blocks.len()], tokens.count);
+        for (number, (bytes, mask)) in blocks.iter().zip(&mut *masks).enumerate() {
+            let block = classify(simd, bytes, layout, &mut carry);
             if block.escapes | block.controls != 0 {
-                check_strings(text, at, block, &mut marks[count - 1..], &mut carry.escape_end);
+                unusual.push((at + 64 * number, count, block));
             }
+            *mask = block.tokens.to_le_bytes();
             count += block.tokens.count_ones() as usize;
-            at += 64;
         }
+        tokens.reserve(count - tokens.count);
+        list_bits(simd, masks, at, &mut tokens.starts[tokens.count..]);
+        gather(text, &tokens.starts[tokens.count..count], &mut tokens.marks[tokens.count..count]);
         tokens.count = count;
+        for (at, first, block) in unusual.drain(..) {
+            check_strings(text, at, block, &mut tokens.marks[first - 1..], &mut escape_end);
+        }
+        at += 64 * blocks.len();
     }
+    tokens.unusual = unusual;
     if carry.in_string != 0 {
         tokens.marks[tokens.count - 1] = SPOILED;
     }
     tokens.push(b'\n', text.len());
-}
-
-#[cold]
-fn pad<'a>(tail: &[u8], padded: &'a mut [u8; WINDOW]) -> &'a [u8; WINDOW] {
-    padded.fill(b' ');
-    padded[..tail.len()].copy_from_slice(tail);
-    padded
 }
 
 /// A bit for each of 64 bytes.
@@ -138,36 +138,37 @@ const fn by_low_bits(mut bytes: &[u8]) -> [u8; 16] {
 }
 
 #[inline(always)]
-fn classify<S: Simd>(simd: S, window: &[u8; WINDOW], layout: Layout, carry: &mut Carry) -> Block {
-    let bytes = u8x64::from_slice(simd, &window[..64]);
+fn classify<S: Simd>(simd: S, block: &[u8; 64], layout: Layout, carry: &mut Carry) -> Block {
+    let bytes = u8x64::load_array_ref(simd, block);
     let space = match layout {
         Layout::Lines => const { by_low_bits(b" \t\r") },
         Layout::Free => const { by_low_bits(b" \t\r\n") },
     };
     let space = u8x64::block_splat(u8x16::load_array(simd, space));
     let space = space.swizzle_dyn_within_blocks(bytes & 15).simd_eq(bytes).to_bitmask();
-    // Setting 0x20 makes square brackets curly. It lets two control characters in, which end an atom in any case.
+    // Setting 0x20 makes square brackets curly. It lets in two control characters, which end an atom in any case.
     let punctuation = u8x64::block_splat(u8x16::load_array(simd, const { by_low_bits(b"{}:,") }));
-    let punctuation = punctuation.swizzle_dyn_within_blocks(bytes & 15).simd_eq(bytes | 0x20).to_bitmask();
-    let control = bytes.simd_le(0x1f).to_bitmask();
-    let mut quote = bytes.simd_eq(b'"').to_bitmask();
+    let punctuation = punctuation.swizzle_dyn_within_blocks(bytes & 15).simd_eq(bytes | 0x20);
+    let (control, backslash) = (bytes.simd_le(0x1f), bytes.simd_eq(b'\\'));
+    let ends_atom = (punctuation | control).to_bitmask();
 
-    let mut escapes = bytes.simd_eq(b'\\').to_bitmask();
-    if escapes | carry.escaping != 0 {
-        escapes = opening_backslashes(escapes & !carry.escaping);
+    let mut quote = bytes.simd_eq(b'"').to_bitmask();
+    let mut in_string = prefix_xor(quote) ^ carry.in_string;
+    let (mut escapes, mut controls) = (0, 0);
+    if (control | backslash).to_bitmask() & in_string | carry.escaping != 0 {
+        escapes = opening_backslashes(backslash.to_bitmask() & !carry.escaping);
         quote &= !(escapes << 1 | carry.escaping);
         carry.escaping = escapes >> 63;
-    }
-
-    let mut in_string = prefix_xor(quote) ^ carry.in_string;
-    let mut controls = control & in_string;
-    if controls != 0 && layout == Layout::Lines {
-        (in_string, controls) = end_strings_at_line_breaks(window, in_string, control);
+        in_string = prefix_xor(quote) ^ carry.in_string;
+        controls = control.to_bitmask() & in_string;
+        if controls != 0 && layout == Layout::Lines {
+            (in_string, controls) = end_strings_at_line_breaks(block, in_string, control.to_bitmask());
+        }
     }
     carry.in_string = (in_string as i64 >> 63) as u64;
 
     let outside = !(in_string | quote | space);
-    let atom = outside & !(punctuation | control);
+    let atom = outside & !ends_atom;
     let within_atom = atom & (atom << 1 | carry.in_atom);
     carry.in_atom = atom >> 63;
     Block { tokens: (quote & in_string) | (outside & !within_atom), in_string, escapes, controls }
@@ -185,12 +186,12 @@ fn opening_backslashes(backslashes: u64) -> u64 {
 
 /// Keeps a string that is never closed from taking the lines after it. Gives the new `in_string` and `controls`.
 #[cold]
-fn end_strings_at_line_breaks(window: &[u8; WINDOW], mut in_string: u64, control: u64) -> (u64, u64) {
+fn end_strings_at_line_breaks(block: &[u8], mut in_string: u64, control: u64) -> (u64, u64) {
     let mut controls = 0;
     for bit in bits(control) {
         if in_string >> bit & 1 == 1 {
             controls |= 1 << bit;
-            if window[bit] == b'\n' {
+            if block[bit] == b'\n' {
                 in_string ^= u64::MAX << bit;
             }
         }
@@ -199,7 +200,10 @@ fn end_strings_at_line_breaks(window: &[u8; WINDOW], mut in_string: u64, control
 }
 
 /// For each byte, the places of its set bits.
-static PLACES: [[u32; 8]; 256] = {
+#[repr(align(32))]
+struct Places([[u32; 8]; 256]);
+
+static PLACES: Places = {
     let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < 256 {
@@ -210,34 +214,32 @@ static PLACES: [[u32; 8]; 256] = {
         }
         byte += 1;
     }
-    table
+    Places(table)
 };
 
-/// [`PLACES`] as shuffles.
-static SHUFFLES: [[u8; 16]; 256] = {
-    let mut table = [[0; 16]; 256];
-    let mut entry = 0;
-    while entry < 256 * 8 {
-        table[entry / 8][entry % 8] = PLACES[entry / 8][entry % 8] as u8;
-        entry += 1;
-    }
-    table
-};
-
-/// Writes out the tokens of a block, eight bytes at a time. It has no branch, so it costs the same for any text.
+/// Writes the places of the set bits, counted from `first`. With no branch, it costs the same for any text.
 #[inline(always)]
-fn append<S: Simd>(simd: S, window: &[u8; WINDOW], at: usize, tokens: u64, marks: &mut [u8], starts: &mut [u32]) {
-    let (marks, starts) = (&mut marks[..WINDOW], &mut starts[..WINDOW]);
-    let mut base = u32x8::splat(simd, at as u32);
-    let mut filled = 0;
-    for group in 0..8 {
-        let set = usize::from((tokens >> (8 * group)) as u8);
-        let bytes = u8x16::from_slice(simd, &window[8 * group..][..16]);
-        bytes.swizzle_dyn_within_blocks(SHUFFLES[set]).store_slice(&mut marks[filled..][..16]);
-        (base + u32x8::load_array_ref(simd, &PLACES[set])).store_slice(&mut starts[filled..][..8]);
-        base += 8;
-        filled += set.count_ones() as usize;
+fn list_bits<S: Simd>(simd: S, masks: &[[u8; 8]], first: usize, places: &mut [u32]) {
+    let (mut count, mut base) = (0, u32x8::splat(simd, first as u32));
+    for mask in masks {
+        let (places, mut filled) = (&mut places[count..][..72], 0);
+        for &byte in mask {
+            (base + u32x8::load_array_ref(simd, &PLACES.0[usize::from(byte)])).store_slice(&mut places[filled..][..8]);
+            base += 8;
+            filled += byte.count_ones() as usize;
+        }
+        count += filled;
     }
+}
+
+/// Copies the byte at each of `starts`. Shuffling them out beside their places measures slower.
+#[inline(always)]
+fn gather(text: &[u8], starts: &[u32], marks: &mut [u8]) {
+    let ((starts, last_starts), (marks, last_marks)) = (starts.as_chunks::<8>(), marks.as_chunks_mut::<8>());
+    for (marks, starts) in marks.iter_mut().zip(starts) {
+        marks.iter_mut().zip(starts).for_each(|(mark, &start)| *mark = text[start as usize]);
+    }
+    last_marks.iter_mut().zip(last_starts).for_each(|(mark, &start)| *mark = text[start as usize]);
 }
 
 /// Marks the strings of a block that have escapes or faults. `marks` starts at the last token before the block.
