@@ -14,7 +14,9 @@ pub mod json;
 pub mod number;
 pub mod operator;
 pub mod options;
+pub mod report;
 pub mod row;
+pub mod scan;
 pub mod simd;
 #[cfg(test)]
 mod testing;
@@ -27,6 +29,7 @@ pub use decimal::Decimal;
 pub use error::{At, Error, Result};
 pub use exec::{Context, Lane, Settings, Sink, Worker};
 pub use options::Options;
+pub use report::Report;
 pub use types::{Column, Field, Type, Unit};
 pub use value::{Interval, List, Map, Native, Typed, Value};
 pub use variant::Variant;

@@ -4,14 +4,15 @@ use std::{
     num::NonZero,
     path::PathBuf,
     sync::{
-        Arc, LazyLock,
+        Arc, LazyLock, Mutex, MutexGuard,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
 };
 
-use super::Memory;
+use super::{Inputs, Memory, locked};
+use crate::report::{MaxMalformed, Report};
 
-/// How a run may use the machine. None of this changes its result.
+/// How a run may use the machine. None of this changes a row of its result.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub threads: usize,
@@ -21,6 +22,8 @@ pub struct Settings {
     pub temp_dir: Option<PathBuf>,
     /// Bytes of a file that a thread takes at once.
     pub piece_size: usize,
+    /// Past this many malformed records the run fails.
+    pub max_malformed: Option<MaxMalformed>,
 }
 
 pub(super) static CORES: LazyLock<usize> =
@@ -28,7 +31,7 @@ pub(super) static CORES: LazyLock<usize> =
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { threads: *CORES, memory_limit: None, temp_dir: None, piece_size: 256 << 10 }
+        Settings { threads: *CORES, memory_limit: None, temp_dir: None, piece_size: 256 << 10, max_malformed: None }
     }
 }
 
@@ -39,6 +42,8 @@ pub struct Context(Arc<Run>);
 struct Run {
     settings: Settings,
     memory: Memory,
+    inputs: Inputs,
+    report: Mutex<Report>,
     started: i64,
     cancelled: AtomicBool,
     pieces_so_far: AtomicU64,
@@ -49,6 +54,8 @@ impl Context {
         Context(Arc::new(Run {
             memory: Memory::new(settings.memory_limit),
             settings,
+            inputs: Inputs::default(),
+            report: Mutex::default(),
             started: jiff::Timestamp::now().as_microsecond(),
             cancelled: AtomicBool::new(false),
             pieces_so_far: AtomicU64::new(0),
@@ -61,6 +68,19 @@ impl Context {
 
     pub fn memory(&self) -> &Memory {
         &self.0.memory
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.0.inputs
+    }
+
+    /// What the run has found in its input so far.
+    pub fn report(&self) -> Report {
+        self.report_mut().clone()
+    }
+
+    pub(crate) fn report_mut(&self) -> MutexGuard<'_, Report> {
+        locked(&self.0.report)
     }
 
     /// When the run began, as a timestamp: the one value of `current_timestamp()`.

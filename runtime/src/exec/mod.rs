@@ -19,10 +19,13 @@
 //! has one or more blocks. A *lane* is one thread's end of a sink. Several pipelines may feed a sink, one after another.
 
 mod context;
+mod inputs;
 mod memory;
 mod worker;
 
 pub use context::{Context, Settings};
+pub use inputs::Inputs;
+pub(crate) use inputs::{Input, locked};
 pub use memory::{Memory, Reservation};
 pub use worker::Worker;
 

@@ -1,0 +1,119 @@
+//! One file of a source, and the columns that it gives to each of its records.
+
+use std::{
+    fs::Metadata,
+    io,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use super::{STANDARD_INPUT, partition::Partition};
+use crate::{Arena, Error, Field, List, Type, Value};
+
+/// The type of the column `_metadata`.
+pub const METADATA: Type = Type::Struct(&[
+    Field { name: "file_path", ty: Type::String },
+    Field { name: "file_name", ty: Type::String },
+    Field { name: "file_size", ty: Type::BigInt },
+    Field { name: "file_block_start", ty: Type::BigInt },
+    Field { name: "file_block_length", ty: Type::BigInt },
+    Field { name: "file_modification_time", ty: Type::Timestamp },
+]);
+
+#[derive(Debug)]
+pub struct File {
+    /// What messages call it.
+    pub name: Arc<str>,
+    pub path: PathBuf,
+    /// `None` for a pipe, or for a stream that the run was given.
+    pub size: Option<u64>,
+    /// A timestamp, in microseconds.
+    pub modified: i64,
+    /// The name and the value in each `name=value` folder above it.
+    pub(super) keys: Vec<(String, Option<String>)>,
+    /// The value of each of the table's partition columns.
+    pub(super) partitions: Vec<Partition>,
+    urls: OnceLock<Urls>,
+}
+
+/// Spark spells a file's URL in two ways.
+#[derive(Debug)]
+struct Urls {
+    with_authority: String,
+    without: String,
+}
+
+impl File {
+    pub(super) fn new(path: &Path, metadata: Option<&Metadata>, keys: Vec<(String, Option<String>)>) -> File {
+        File {
+            name: if path == STANDARD_INPUT { "standard input".into() } else { path.to_string_lossy().into() },
+            path: path.to_owned(),
+            size: metadata.map(Metadata::len),
+            modified: metadata
+                .map_or(0, |of| of.mtime().saturating_mul(1_000_000).saturating_add(of.mtime_nsec() / 1000)),
+            keys,
+            partitions: Vec::new(),
+            urls: OnceLock::new(),
+        }
+    }
+
+    /// The value of this one of the table's partition columns.
+    #[inline]
+    pub fn partition(&self, column: usize) -> Value<'_> {
+        self.partitions[column].value()
+    }
+
+    /// `input_file_name()`
+    pub fn url(&self) -> &str {
+        &self.urls().with_authority
+    }
+
+    /// The fields of [`METADATA`]. A file is one block, however it is shared among threads.
+    pub fn metadata<'a>(&'a self, arena: &'a Arena) -> List<'a> {
+        let url = &self.urls().without;
+        let size = Value::I64(self.size.unwrap_or(0) as i64);
+        let name = Value::Str(url.rsplit('/').next().unwrap_or(url));
+        let to_the_millisecond = Value::I64(self.modified - self.modified.rem_euclid(1000));
+        arena.list(&[Value::Str(url), name, size, Value::I64(0), size, to_the_millisecond])
+    }
+
+    fn urls(&self) -> &Urls {
+        self.urls.get_or_init(|| match std::path::absolute(&self.path) {
+            Ok(path) if !self.is_stream() => {
+                let path = url_path(&path);
+                Urls { with_authority: format!("file://{path}"), without: format!("file:{path}") }
+            }
+            _ => Urls { with_authority: self.path.display().to_string(), without: self.path.display().to_string() },
+        })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.size.is_none()
+    }
+
+    pub(super) fn extension(&self) -> String {
+        self.path.extension().map_or(String::new(), |end| String::from_utf8_lossy(end.as_bytes()).to_ascii_lowercase())
+    }
+}
+
+/// Escapes what Java's `URI` does not allow in a path.
+fn url_path(path: &Path) -> String {
+    let mut url = String::new();
+    for c in path.to_string_lossy().chars() {
+        if c.is_ascii_alphanumeric() || !c.is_ascii() || "/_-!.~'()*,;:$&+=@".contains(c) {
+            url.push(c);
+        } else {
+            url += &format!("%{:02X}", c as u32);
+        }
+    }
+    url
+}
+
+pub(super) fn unreadable(name: &str, error: &io::Error) -> Error {
+    let condition = match error.kind() {
+        io::ErrorKind::NotFound => "FAILED_READ_FILE.FILE_NOT_EXIST",
+        _ => "FAILED_READ_FILE.NO_HINT",
+    };
+    Error::new(condition, format!("cannot read {name}: {error}"))
+}

@@ -1,0 +1,40 @@
+//! What all readers of files share: finding the files, turning them into UTF-8, cutting them into pieces for the
+//! threads, and dealing with malformed records.
+//!
+//! Nothing here knows a format. A reader implements [`Framing`] to say where its records end, holds a [`Source`], and
+//! turns each [`Piece`] into blocks for generated code:
+//!
+//! ```text
+//! source.each_piece(worker, &mut |piece, layout, scratch| {
+//!     // For each record of piece.text:
+//!     piece.count_records(1);
+//!     let keep = piece.malformed(&Fault { .. })?;          // if it is malformed
+//!     visit(&mut block).map_err(|error| piece.locate(error, block.offset))
+//! })
+//! ```
+
+mod buffer;
+mod cursor;
+mod decode;
+mod file;
+mod framing;
+mod glob;
+mod ledger;
+mod list;
+mod options;
+mod partition;
+mod piece;
+mod rejects;
+mod rows;
+mod source;
+mod table;
+
+pub use file::{File, METADATA};
+pub use framing::{Boundary, Framing, Head, Window, line_boundary};
+pub use list::{Listing, STANDARD_INPUT, list};
+pub use options::{Mode, OPTIONS, ReadOptions};
+pub use partition::{NULL_PARTITION, infer_partitions};
+pub use piece::{Fault, Piece};
+pub use rows::{Block, Record, Rows};
+pub use source::{Source, Visit};
+pub use table::{Role, Slot, Table};

@@ -1,0 +1,146 @@
+//! The options that every reader of files takes.
+
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+use globset::GlobMatcher;
+use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+
+use super::{Role, glob};
+use crate::{Column, Error, Options, Result, json, options::parse_size, report::MaxMalformed, types::same_name};
+
+pub const OPTIONS: &[&str] = &[
+    "path",
+    "mode",
+    "columnNameOfCorruptRecord",
+    "rescuedDataColumn",
+    "badRecordsPath",
+    "maxMalformed",
+    "maxRecordSize",
+    "encoding",
+    "charset",
+    "compression",
+    "timeZone",
+    "basePath",
+    "recursiveFileLookup",
+    "pathGlobFilter",
+    "modifiedBefore",
+    "modifiedAfter",
+    "ignoreMissingFiles",
+    "ignoreCorruptFiles",
+    "sample",
+];
+
+/// What becomes of a malformed record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Permissive,
+    DropMalformed,
+    FailFast,
+}
+
+impl Mode {
+    pub fn of(options: &Options) -> Result<Option<Mode>> {
+        let modes =
+            [("PERMISSIVE", Mode::Permissive), ("DROPMALFORMED", Mode::DropMalformed), ("FAILFAST", Mode::FailFast)];
+        options.choice("mode", &modes)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    pub path: String,
+    /// With a `badRecordsPath`, this is `DropMalformed` unless it is `FailFast`.
+    pub mode: Mode,
+    pub corrupt_column: String,
+    pub rescued_column: Option<String>,
+    pub variant_column: Option<String>,
+    pub bad_records_path: Option<PathBuf>,
+    pub max_malformed: Option<MaxMalformed>,
+    /// The most bytes that a record may have.
+    pub record_limit: usize,
+    pub(super) encoding: &'static Encoding,
+    pub(super) base_path: Option<PathBuf>,
+    pub(super) recursive: bool,
+    pub(super) name_filter: Option<GlobMatcher>,
+    /// Timestamps, in microseconds.
+    pub(super) modified_before: Option<i64>,
+    pub(super) modified_after: Option<i64>,
+    pub(super) ignore_missing_files: bool,
+    pub(super) ignore_corrupt_files: bool,
+}
+
+impl ReadOptions {
+    /// `options` has `timeZone` set to the session's, unless the user set it or it is UTC.
+    pub fn new(options: &Options) -> Result<ReadOptions> {
+        let text = |name| options.get(name).map(str::to_owned);
+        let local = |name| options.get(name).map(|path| super::list::local_path(path).map(PathBuf::from)).transpose();
+        let encoding = |name| options.read(name, "a label such as UTF-8, UTF-16LE or windows-1252", encoding_named);
+        let bad_records_path = local("badRecordsPath")?;
+        let mode = match Mode::of(options)?.unwrap_or_default() {
+            Mode::Permissive if bad_records_path.is_some() => Mode::DropMalformed,
+            mode => mode,
+        };
+        let record_limit = options.read("maxRecordSize", "a size such as 256MiB, of at most 512MiB", |size| {
+            usize::try_from(parse_size(size)?).ok().filter(|&bytes| bytes <= json::MAX_LENGTH / 2)
+        })?;
+        Ok(ReadOptions {
+            path: text("path").unwrap_or_default(),
+            mode,
+            corrupt_column: text("columnNameOfCorruptRecord").unwrap_or_else(|| "_corrupt_record".to_owned()),
+            rescued_column: text("rescuedDataColumn"),
+            variant_column: text("singleVariantColumn"),
+            bad_records_path,
+            max_malformed: options.get("maxMalformed").map(str::parse).transpose()?,
+            record_limit: record_limit.unwrap_or(128 << 20),
+            encoding: encoding("encoding")?.or(encoding("charset")?).unwrap_or(encoding_rs::UTF_8),
+            base_path: local("basePath")?,
+            recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
+            name_filter: options.get("pathGlobFilter").map(glob::matcher).transpose()?,
+            modified_before: moment(options, "modifiedBefore")?,
+            modified_after: moment(options, "modifiedAfter")?,
+            ignore_missing_files: options.flag("ignoreMissingFiles")?.unwrap_or(false),
+            ignore_corrupt_files: options.flag("ignoreCorruptFiles")?.unwrap_or(false),
+        })
+    }
+
+    /// What these options make of a column of the schema.
+    pub fn role_of(&self, column: &Column) -> Role {
+        let is = |name: &Option<String>| name.as_ref().is_some_and(|name| same_name(name, column.name));
+        if is(&self.variant_column) {
+            Role::Whole
+        } else if is(&self.rescued_column) {
+            Role::Rescued
+        } else if same_name(&self.corrupt_column, column.name) {
+            Role::Corrupt
+        } else {
+            Role::Field
+        }
+    }
+
+    pub(super) fn too_long(&self) -> Error {
+        let limit = match self.record_limit {
+            bytes if bytes % (1 << 20) == 0 => format!("{} MiB", bytes >> 20),
+            bytes => format!("{bytes} bytes"),
+        };
+        Error::new("RECORD_TOO_LARGE", format!("a record is longer than the limit of {limit}"))
+            .with_help("the option maxRecordSize sets the limit")
+    }
+}
+
+fn encoding_named(label: &str) -> Option<&'static Encoding> {
+    // Java's names for a few encodings are no labels.
+    let label = label.to_ascii_lowercase().replace("latin-1", "latin1").replace("utf-8-sig", "utf-8");
+    Encoding::for_label_no_replacement(label.as_bytes())
+}
+
+fn moment(options: &Options, name: &str) -> Result<Option<i64>> {
+    options.read(name, "a time such as 2024-03-05T13:00:00", |text| {
+        let zoned = || {
+            let zone = options.get("timeZone").map_or(Ok(TimeZone::UTC), TimeZone::get).ok()?;
+            zone.to_timestamp(text.parse::<DateTime>().ok()?).ok()
+        };
+        text.parse::<Timestamp>().ok().or_else(zoned).map(Timestamp::as_microsecond)
+    })
+}

@@ -1,0 +1,360 @@
+//! Deals a source's files out to threads, piece by piece.
+//!
+//! A small file is one piece, and so is a compressed one that has enough others after it. A large file of plain text is
+//! cut into ranges that threads read for themselves. Any other is read by one thread at a time, while the rest parse.
+
+use std::{
+    io::{Cursor, Read},
+    mem,
+    ops::Range,
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use super::{
+    Boundary, File, Framing, Listing, Mode, Piece, ReadOptions, Role, Table,
+    buffer::Buffer,
+    cursor::{Cut, Mark, Reader},
+    decode::{self, Plain, Text},
+    file::unreadable,
+    ledger::{Ledger, Tally},
+    list, partition,
+    piece::Account,
+};
+use crate::{
+    Context, Error, Options, Result, Worker,
+    exec::{Input, locked},
+};
+
+/// About how much larger a file's text is than its compressed form.
+const EXPANSION: u64 = 8;
+/// A piece numbers its rows with 32 bits, so no larger file is made one piece.
+const LARGEST_WHOLE: u64 = 256 << 20;
+
+/// The files of one scan.
+pub struct Source<F: Framing> {
+    pub framing: F,
+    table: Table,
+    files: Vec<File>,
+    ledger: Ledger,
+    dealer: Mutex<Dealer<F::Layout>>,
+    /// A pipe is opened ahead, to see whether it is worth any threads.
+    opened_ahead: Mutex<Option<Input>>,
+    pipe_is_short: bool,
+}
+
+/// Turns a piece into rows.
+pub type Visit<'a, F> = dyn FnMut(&mut Piece, &<F as Framing>::Layout, &mut <F as Framing>::Scratch) -> Result<()> + 'a;
+
+struct Dealer<L> {
+    next_file: usize,
+    /// The size of the files from `next_file` on, once the first piece is dealt.
+    bytes_left: Option<u64>,
+    shared: Option<Shared<L>>,
+}
+
+/// A file that is being shared among threads.
+enum Shared<L> {
+    Ranges { file: usize, layout: Arc<L>, plain: Plain, next: u64, last_end: Arc<Handover> },
+    Stream { file: usize, layout: Arc<L>, text: Text, buffer: Buffer, next: Mark },
+}
+
+/// Where a piece ends, for the piece after it. `None` if its thread failed.
+type Handover = OnceLock<Option<Mark>>;
+
+/// Sees to it that no thread waits for ever.
+struct Promise(Arc<Handover>);
+
+impl Drop for Promise {
+    fn drop(&mut self) {
+        self.0.get_or_init(|| None);
+    }
+}
+
+enum Work<L> {
+    Whole,
+    /// The lines above a shared file's first record.
+    Head(u64),
+    Range {
+        layout: Arc<L>,
+        plain: Plain,
+        range: Range<u64>,
+        start: Arc<Handover>,
+        end: Promise,
+    },
+    /// Text that is in the thread's buffer already.
+    Held(Arc<L>, Cut),
+}
+
+/// What one thread keeps from piece to piece.
+struct Hand<'a, 'v, F: Framing> {
+    worker: &'a Worker,
+    visit: &'a mut Visit<'v, F>,
+    buffer: Buffer,
+    scratch: F::Scratch,
+}
+
+impl<F: Framing> Source<F> {
+    /// Finds the files. `options` has `timeZone` set to the session's, unless the user set it or it is UTC.
+    pub fn open(context: &Context, table: &Table, options: &Options, framing: F) -> Result<Source<F>> {
+        let read_options = ReadOptions::new(options)?;
+        let inputs = context.inputs();
+        let Listing { mut files, roots, notes } = match inputs.is_bound(&read_options.path) {
+            true => Listing::of_stream(&read_options.path),
+            false => list(&read_options)?,
+        };
+        partition::assign(&mut files, table, options)?;
+        inputs.add_paths(roots.iter().chain(files.iter().map(|file| &file.path)).map(AsRef::as_ref));
+        notes.into_iter().for_each(|note| context.report_mut().add_note(table.id, note));
+        let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
+        let ledger = Ledger::new(read_options, context.clone());
+        let opened_ahead = Mutex::default();
+        let mut source = Source { framing, table: *table, files, ledger, dealer, opened_ahead, pipe_is_short: false };
+        source.open_ahead()?;
+        Ok(source)
+    }
+
+    /// Leaves out the files for which `wanted` is false, unopened.
+    pub fn keep_files(&mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<()> {
+        for file in mem::take(&mut self.files) {
+            if wanted(&file)? {
+                self.files.push(file);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    pub fn options(&self) -> &ReadOptions {
+        &self.ledger.options
+    }
+
+    /// Whether the types of nullable columns that the query does not read must be checked. They need not be where no
+    /// row could change and no limit be passed.
+    pub fn checks_unread_columns(&self) -> bool {
+        let options = self.options();
+        options.mode != Mode::Permissive
+            || options.max_malformed.or(self.ledger.context.settings().max_malformed).is_some()
+            || self.table.wanted(Role::Corrupt).or(self.table.wanted(Role::Rescued)).is_some()
+    }
+
+    /// About how many threads the files can keep busy.
+    pub fn pieces(&self) -> usize {
+        // Opening a file takes about as long as reading this much of it.
+        const OPENING: u64 = 16 << 10;
+        let bytes = self.files.iter().map(|file| match file.size {
+            Some(size) if decode::seems_compressed(file) => size * EXPANSION + OPENING,
+            Some(size) => size + OPENING,
+            None if self.pipe_is_short => 0,
+            None => u64::MAX,
+        });
+        let bytes = bytes.fold(0, u64::saturating_add).saturating_sub(OPENING);
+        bytes.div_ceil(self.piece_size() as u64).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// Gives `visit` this thread's share of the text. It is called with no empty piece.
+    pub fn each_piece(&self, worker: &Worker, visit: &mut Visit<F>) -> Result<()> {
+        let mut hand = Hand { worker, visit, buffer: Buffer::default(), scratch: F::Scratch::default() };
+        loop {
+            let mut dealer = locked(&self.dealer);
+            let Some(number) = worker.next_piece()? else { return Ok(()) };
+            let dealt = self.deal(&mut dealer, &mut hand);
+            drop(dealer);
+            let Some((file, work)) = dealt? else { return self.ledger.enter(number, None) };
+            let mut tally = Tally::of((self.table.id, file.name.clone()));
+            self.carry_out(file, work, number, &mut tally, &mut hand)?;
+            self.ledger.enter(number, Some(tally))?;
+        }
+    }
+
+    fn piece_size(&self) -> usize {
+        self.ledger.context.settings().piece_size.max(1)
+    }
+
+    fn reader<'a>(&'a self, file: &'a File, text: &'a mut Text, buffer: &'a mut Buffer) -> Reader<'a, F> {
+        Reader { framing: &self.framing, ledger: &self.ledger, source: self.table.id, file, text, buffer }
+    }
+
+    fn open_ahead(&mut self) -> Result<()> {
+        let [file @ File { size: None, .. }] = &self.files[..] else { return Ok(()) };
+        let failed = |error| unreadable(&file.name, &error);
+        let (input, length) = match self.open_input(file).map_err(failed)? {
+            Input::File(opened) => {
+                let length = opened.metadata().map_err(failed)?.len();
+                self.ledger.context.inputs().expect(length);
+                (Input::File(opened), length)
+            }
+            Input::Stream(mut stream) => {
+                let mut start = Vec::new();
+                let length = stream.by_ref().take(self.piece_size() as u64).read_to_end(&mut start).map_err(failed)?;
+                // A terminal would wait for a second end.
+                let rest = if length < self.piece_size() { Box::new(std::io::empty()) } else { stream };
+                (Input::Stream(Box::new(Cursor::new(start).chain(rest))), length as u64)
+            }
+        };
+        self.pipe_is_short = length * EXPANSION < self.piece_size() as u64;
+        self.opened_ahead = Mutex::new(Some(input));
+        Ok(())
+    }
+
+    fn open_input(&self, file: &File) -> std::io::Result<Input> {
+        if !file.is_stream() {
+            return decode::open(file);
+        }
+        let context = &self.ledger.context;
+        let folder = || context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+        let save_in = self.table.rescanned.then(folder);
+        let take = || context.inputs().take(&file.path.to_string_lossy(), save_in.as_deref(), || decode::open(file));
+        locked(&self.opened_ahead).take().map_or_else(take, Ok)
+    }
+
+    /// `None` for a file that the options say to pass over.
+    fn open_text(&self, file: &File) -> Result<Option<Text>> {
+        let (options, context) = (self.options(), &self.ledger.context);
+        match self.open_input(file).and_then(|input| decode::text_of(input, file, options.encoding, context)) {
+            Ok(text) => Ok(Some(text)),
+            Err(error) => self.ledger.forgive(self.table.id, file, &error).map(|()| None),
+        }
+    }
+
+    /// The work of the piece that has just been claimed, or `None` if there is none left.
+    fn deal(&self, dealer: &mut Dealer<F::Layout>, hand: &mut Hand<F>) -> Result<Option<(&File, Work<F::Layout>)>> {
+        if let Some(shared) = dealer.shared.take()
+            && let Some((file, work, rest)) = self.deal_shared(shared, hand)?
+        {
+            dealer.shared = Some(rest);
+            return Ok(Some((&self.files[file], work)));
+        }
+        let bytes_left = dealer.bytes_left.get_or_insert_with(|| {
+            let bytes = self.files.iter().filter_map(|file| file.size).sum();
+            self.ledger.context.inputs().expect(bytes);
+            bytes
+        });
+        let Some(file) = self.files.get(dealer.next_file) else { return Ok(None) };
+        *bytes_left -= file.size.unwrap_or(0);
+        dealer.next_file += 1;
+        let is_whole = file.size.is_some_and(|size| match decode::seems_compressed(file) {
+            true => size <= LARGEST_WHOLE && size <= (2 * *bytes_left).max(self.piece_size() as u64 / EXPANSION),
+            false => size <= self.piece_size() as u64,
+        });
+        if is_whole {
+            return Ok(Some((file, Work::Whole)));
+        }
+        let (shared, lines) = self.share(dealer.next_file - 1)?.unzip();
+        dealer.shared = shared;
+        Ok(Some((file, Work::Head(lines.unwrap_or(0)))))
+    }
+
+    /// Opens a file for all threads, and counts the lines above its first record.
+    fn share(&self, file: usize) -> Result<Option<(Shared<F::Layout>, u64)>> {
+        let Some(mut text) = self.open_text(&self.files[file])? else { return Ok(None) };
+        let mut buffer = Buffer::default();
+        let Some((layout, start, lines)) = self.reader(&self.files[file], &mut text, &mut buffer).open()? else {
+            return Ok(None);
+        };
+        let layout = Arc::new(layout);
+        let shared = match text {
+            Text::Plain(plain) => {
+                Shared::Ranges { file, layout, plain, next: start.offset, last_end: Arc::new(Some(start).into()) }
+            }
+            text => Shared::Stream { file, layout, text, buffer, next: start },
+        };
+        Ok(Some((shared, lines)))
+    }
+
+    #[allow(clippy::type_complexity)]
+    fn deal_shared(
+        &self,
+        mut shared: Shared<F::Layout>,
+        hand: &mut Hand<F>,
+    ) -> Result<Option<(usize, Work<F::Layout>, Shared<F::Layout>)>> {
+        let (file, work) = match &mut shared {
+            Shared::Ranges { file, layout, plain, next, last_end } => {
+                let is_abandoned = matches!(last_end.get(), Some(Some(Mark { state: Boundary::LAST, .. })));
+                if *next >= plain.length || is_abandoned {
+                    return Ok(None);
+                }
+                let range = *next..plain.length.min(*next + self.piece_size() as u64);
+                *next = range.end;
+                let start = mem::take(last_end);
+                let (layout, plain, end) = (layout.clone(), plain.clone(), Promise(last_end.clone()));
+                (*file, Work::Range { layout, plain, range, start, end })
+            }
+            Shared::Stream { file, layout, text, buffer, next } => {
+                let mut reader = self.reader(&self.files[*file], text, buffer);
+                let Some(cut) = reader.next(layout, &mut hand.scratch, *next, self.piece_size())? else {
+                    return Ok(None);
+                };
+                hand.buffer.hold(cut.start.offset, cut.text(buffer));
+                *next = cut.end;
+                (*file, Work::Held(layout.clone(), cut))
+            }
+        };
+        Ok(Some((file, work, shared)))
+    }
+
+    fn carry_out(
+        &self,
+        file: &File,
+        work: Work<F::Layout>,
+        number: u64,
+        tally: &mut Tally,
+        hand: &mut Hand<F>,
+    ) -> Result<()> {
+        let Hand { worker, visit, buffer, scratch } = hand;
+        let mut read = |cut: Cut, layout: &F::Layout, buffer: &Buffer, scratch: &mut F::Scratch, tally: &mut Tally| {
+            let mut piece = Piece {
+                text: cut.text(buffer),
+                state: cut.start.state,
+                file,
+                start: cut.start.offset,
+                line_break: self.framing.line_break(layout),
+                account: Account { ledger: &self.ledger, worker, number, tally },
+                known: (0, 0),
+            };
+            visit(&mut piece, layout, scratch)?;
+            if cut.is_truncated {
+                return Err(piece.locate(self.options().too_long(), piece.text.len()));
+            }
+            piece.account.tally.lines += piece.line_at(piece.text.len()) - 1;
+            Ok(())
+        };
+        match work {
+            Work::Head(lines) => tally.lines = lines,
+            Work::Held(layout, cut) => read(cut, &layout, buffer, scratch, tally)?,
+            Work::Range { layout, plain, range, start, end } => {
+                let mut text = Text::Plain(plain);
+                let mut reader = self.reader(file, &mut text, buffer);
+                let guessed = reader.guess(&layout, scratch, range.clone(), start.get().copied().flatten())?;
+                let start = start.wait().ok_or_else(Error::cancelled)?;
+                let cut = match guessed {
+                    Some(cut) if cut.start == start => Some(cut),
+                    _ if start.offset >= range.end => None,
+                    _ => reader.next(&layout, scratch, start, (range.end - start.offset) as usize)?,
+                };
+                end.0.get_or_init(|| Some(cut.map_or(start, |cut| cut.end)));
+                self.ledger.context.inputs().advance((range.end - range.start) as usize);
+                cut.map_or(Ok(()), |cut| read(cut, &layout, buffer, scratch, tally))?;
+            }
+            Work::Whole => {
+                let Some(mut text) = self.open_text(file)? else { return Ok(()) };
+                let mut reader = self.reader(file, &mut text, buffer);
+                let Some((layout, mut next, lines)) = reader.open()? else { return Ok(()) };
+                tally.lines = lines;
+                while let Some(cut) = reader.next(&layout, scratch, next, self.piece_size())? {
+                    read(cut, &layout, reader.buffer, scratch, tally)?;
+                    if !worker.wants_more()? {
+                        break;
+                    }
+                    next = cut.end;
+                }
+                if let Text::Plain(plain) = text {
+                    self.ledger.context.inputs().advance(plain.length as usize);
+                }
+            }
+        }
+        Ok(())
+    }
+}
