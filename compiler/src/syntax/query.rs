@@ -200,6 +200,7 @@ pub struct Property {
 
 /// What can follow a relation, in `FROM` or after `|>`.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a step is always in a box")]
 pub enum Step {
     Join(Join),
     LateralView(LateralView),

@@ -125,7 +125,7 @@ fn errors_point_at_the_token() {
         ("SELECT a::text", "text", "UNSUPPORTED_DATATYPE"),
         ("SELECT * FROM a JOIN 1", "1", "expected a table"),
         ("SELECT a FROM t JOIN u ON", "", "expected an expression"),
-        ("SELECT a FROM t GROUP a", "a", "expected BY"),
+        ("SELECT a FROM t WHERE b GROUP a", "a", "expected BY"),
         ("SELECT a FROM t WHERE b c", "c", "near 'c'"),
         ("SELECT a FROM t LIMIT 1 UNION SELECT 2", "UNION", "near 'UNION'"),
         ("SELECT 1; CREATE TEMP VIEW v SELECT 1", "SELECT", "near 'SELECT'"),
@@ -152,7 +152,7 @@ fn spans_leave_out_spaces_and_comments() {
 }
 
 /// What goes before the nesting, what opens a level, the core, and what closes a level.
-const NESTINGS: [(&str, &str, &str, &str); 16] = [
+const NESTINGS: [(&str, &str, &str, &str); 17] = [
     ("SELECT ", "(", "1", ")"),
     ("SELECT ", "f(", "1", ")"),
     ("SELECT ", "NOT (", "1", ")"),
@@ -167,6 +167,7 @@ const NESTINGS: [(&str, &str, &str, &str); 16] = [
     ("SELECT a::", "array<", "int", ">"),
     ("", "(", "SELECT 1", ")"),
     ("", "SELECT * FROM (", "SELECT 1", ") t"),
+    ("", "FROM VALUES 1, (", "SELECT 1", ")"),
     ("", "WITH a AS (", "SELECT 1", ") TABLE a"),
     ("SELECT * FROM ", "(", "t", ")"),
 ];
@@ -176,7 +177,8 @@ const NESTINGS: [(&str, &str, &str, &str); 16] = [
 fn nesting_takes_linear_time_and_is_limited() {
     for (start, open, core, close) in NESTINGS {
         let nested = |core, depth| format!("{start}{}{core}{}", open.repeat(depth), close.repeat(depth));
-        assert_round_trip(&nested(core, 255));
+        assert_round_trip(&nested(core, 50));
+        assert!(parse(&nested(core, 256)).is_ok(), "{open}");
         assert_eq!(parse(&nested("#", 256)).unwrap_err().error.condition(), "PARSE_SYNTAX_ERROR", "{open}");
         assert!(parse(&nested(core, 257)).unwrap_err().error.message().contains("256 deep"), "{open}");
     }

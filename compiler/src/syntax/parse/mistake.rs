@@ -77,6 +77,10 @@ fn expectation(expected: &[Rule]) -> Option<&'static str> {
         (Rule::relation, "a table or a subquery"),
         (Rule::close, "')'"),
     ];
+    // Only the look past a keyword, to see whether it is a name, tries both of these.
+    if expected.contains(&Rule::THEN) && expected.contains(&Rule::WHERE) {
+        return None;
+    }
     let likely = LIKELY.iter().find(|(rule, _)| expected.contains(rule)).map(|(_, what)| *what);
     likely.or(matches!(expected, [Rule::identifier | Rule::name]).then_some("a name"))
 }

@@ -51,11 +51,10 @@ pub fn values(node: Node) -> Result<Query> {
     Ok(Query::new(Body::Values(node.each(Rule::expr, row)?), span))
 }
 
-/// The values of `(a, b)`, or a value alone.
+/// The values of `(a, b)` or `struct(a, b)`, or a value alone.
 fn row(node: Node) -> Result<Vec<Expr>> {
-    let parenthesised = node.text().starts_with('(');
     Ok(match expr::expr(node)? {
-        Expr { kind: ExprKind::Struct(items), .. } if parenthesised => {
+        Expr { kind: ExprKind::Struct(items), .. } if !items.is_empty() => {
             items.into_iter().map(|item| item.expr).collect()
         }
         value => vec![value],
@@ -119,7 +118,11 @@ fn groupings(node: &Node, in_sets: bool) -> Result<Vec<Grouping>> {
 }
 
 fn grouping_keys(node: Node, in_sets: bool) -> Result<Vec<Expr>> {
-    if in_sets { Ok(node.maybe(Rule::expr, row)?.unwrap_or_default()) } else { expr::list(node) }
+    if in_sets && node.text().starts_with('(') {
+        Ok(node.maybe(Rule::expr, row)?.unwrap_or_default())
+    } else {
+        expr::list(node)
+    }
 }
 
 fn is_in_tail(part: &Node) -> bool {

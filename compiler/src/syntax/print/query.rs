@@ -43,10 +43,10 @@ fn term(query: &Query) -> impl Display {
     })
 }
 
-/// Values in parentheses. One struct needs none, and with them would be read as its fields.
+/// Values in parentheses. A struct alone would be read as its fields, so it goes inside another.
 fn row(values: &[Expr]) -> impl Display {
     fmt::from_fn(move |out| match values {
-        [only @ Expr { kind: ExprKind::Struct(_), .. }] => only.fmt(out),
+        [only @ Expr { kind: ExprKind::Struct(_), .. }] => write!(out, "struct({only})"),
         _ => write!(out, "({})", list(values)),
     })
 }
