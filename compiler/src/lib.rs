@@ -6,6 +6,7 @@
 
 mod diagnostic;
 pub mod expand;
+pub mod generate;
 mod host;
 pub mod plan;
 pub mod route;

@@ -137,6 +137,13 @@ pub fn compare_doubles(left: f64, right: f64) -> Ordering {
     left.partial_cmp(&right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
 }
 
+/// One step of `AND` or `OR` over three values: whether `value` settles it. A null is noted in `unknown`.
+#[inline]
+pub fn decides(value: Option<bool>, decisive: bool, unknown: &mut bool) -> bool {
+    *unknown |= value.is_none();
+    value == Some(decisive)
+}
+
 /// The one double that stands for all that equal `value`.
 #[inline]
 pub fn canonical_double(value: f64) -> f64 {

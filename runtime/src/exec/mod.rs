@@ -20,16 +20,36 @@
 
 mod context;
 mod inputs;
+mod limit;
 mod memory;
+mod range;
 mod worker;
 
 pub use context::{Context, Settings};
 pub use inputs::Inputs;
 pub(crate) use inputs::{Input, locked};
+pub use limit::Limit;
 pub use memory::{Memory, Reservation};
+pub use range::Range;
 pub use worker::Worker;
 
-use crate::{Result, Value};
+use crate::{Column, Result, Type, Value};
+
+/// A compiled script. Each front end runs one of these.
+pub struct Program {
+    pub parameters: &'static [Parameter],
+    /// The columns of the result, unless the script only writes files.
+    pub columns: Option<&'static [Column]>,
+    /// The time zone in which the result is shown.
+    pub zone: &'static str,
+    /// Takes a value for each parameter.
+    pub run: fn(&Context, &[Value], &dyn Sink) -> Result<()>,
+}
+
+pub struct Parameter {
+    pub name: &'static str,
+    pub ty: Type,
+}
 
 /// Takes the rows of a statement's result.
 pub trait Sink: Sync {
@@ -45,4 +65,11 @@ pub trait Lane {
     fn finish(&mut self) -> Result<()> {
         Ok(())
     }
+}
+
+/// The items, or one `None` if there are none: the rows of an outer generator.
+#[inline]
+pub fn or_none<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = Option<T>> {
+    let mut items = items.fuse();
+    std::iter::once(items.next()).chain(items.map(Some))
 }

@@ -47,8 +47,7 @@ impl Context {
     pub fn pipeline(&self, pieces: usize, body: &(dyn Fn(&Worker) -> Result<()> + Sync)) -> Result<()> {
         let crew = Arc::new(Crew::default());
         let work = || {
-            let worker =
-                Worker { context: self.clone(), crew: crew.clone(), piece: Cell::new(None), position: Cell::new(0) };
+            let worker = Worker::new(self, crew.clone());
             if let Err(error) = body(&worker) {
                 worker.fail(error);
             }
@@ -92,6 +91,15 @@ impl Crew {
 }
 
 impl Worker {
+    fn new(context: &Context, crew: Arc<Crew>) -> Worker {
+        Worker { context: context.clone(), crew, piece: Cell::new(None), position: Cell::new(0) }
+    }
+
+    /// For what is computed between pipelines, such as a reader's options.
+    pub fn alone(context: &Context) -> Worker {
+        Worker::new(context, Arc::default())
+    }
+
     pub fn context(&self) -> &Context {
         &self.context
     }

@@ -1,0 +1,148 @@
+//! Turns an optimised plan into pipelines, and those into Rust. It knows nothing of SQL's syntax, or of the front end
+//! that asked.
+//!
+//! Each operator takes the [`Flow`](flow::Flow) of its input and adds statements to it. One that needs all its input
+//! ends that flow in a sink, and starts another over what the sink made. Each column is a local variable.
+//!
+//! The code calls the runtime as `rt`, which the front end imports. It must build in any edition from 2021 on, and
+//! where `unsafe` is forbidden.
+
+mod code;
+mod expr;
+mod flow;
+mod names;
+mod stream;
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use self::{
+    flow::{Flow, Resource, mentioned},
+    names::Names,
+};
+use crate::{
+    Diagnostic, Result, Source, Span,
+    plan::{Plan, Query, Script, Statement, Target},
+};
+
+/// The items that run `script`. `PROGRAM` is the only public one.
+pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
+    let mut generator = Generator::new(source);
+    let calls = script.statements.iter().map(|each| generator.statement(each)).collect::<Result<Vec<_>>>()?;
+    let parameters = script.parameters.iter().map(|parameter| {
+        let (name, ty) = (&parameter.name, generator.sql_type(parameter.ty));
+        quote!(rt::Parameter { name: #name, ty: #ty })
+    });
+    let parameters: Vec<_> = parameters.collect();
+    let last = script.statements.last().filter(|last| matches!(last.target, Target::Result));
+    let zone = last.map_or("UTC", |last| &last.zone);
+    let columns = last.map_or(quote!(None), |last| {
+        let columns = generator.result_columns(&last.query);
+        quote!(Some(#columns))
+    });
+    let Generator { functions, constants, .. } = generator;
+    Ok(quote! {
+        pub static PROGRAM: rt::Program =
+            rt::Program { parameters: &[#(#parameters),*], columns: #columns, zone: #zone, run };
+
+        fn run(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
+            #(#calls(context, parameters, result)?;)*
+            Ok(())
+        }
+
+        #(#functions)*
+        #(#constants)*
+    })
+}
+
+/// Generated items as a person would lay them out.
+pub fn pretty(items: TokenStream) -> Result<String> {
+    let file = syn::parse2(items).map_err(|error| {
+        Diagnostic::new("INTERNAL_ERROR", format!("sparkql made code that is not Rust: {error}"), Span::default())
+    })?;
+    Ok(prettyplease::unparse(&file).replace("\n}\n", "\n}\n\n"))
+}
+
+struct Generator<'a> {
+    source: &'a Source,
+    /// The time zone of the current statement.
+    zone: &'a str,
+    names: Names,
+    /// What the current statement does, so far.
+    steps: Vec<TokenStream>,
+    /// What those steps have made for pipelines to share.
+    resources: Vec<Resource>,
+    functions: Vec<TokenStream>,
+    constants: Vec<TokenStream>,
+}
+
+impl<'a> Generator<'a> {
+    fn new(source: &'a Source) -> Self {
+        let (steps, resources, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names: Names::default(), steps, resources, functions, constants }
+    }
+
+    /// Writes the function that runs `statement`, and gives its name.
+    fn statement(&mut self, statement: &'a Statement) -> Result<Ident> {
+        self.zone = &statement.zone;
+        self.resources = Resource::given();
+        let first_pipeline = self.functions.len();
+        match &statement.target {
+            Target::Result => self.deliver(&statement.query, &names::fixed("result"), "give the result")?,
+            Target::Files(_) => return Err(Diagnostic::unsupported("writing files", statement.span)),
+        }
+        let (name, steps) = (self.names.fresh("statement"), TokenStream::from_iter(self.steps.drain(..)));
+        let used = mentioned(&steps);
+        let arena = used.contains("arena").then(|| quote!(let arena = &rt::Arena::new();));
+        let worker = used.contains("worker").then(|| quote!(let worker = &rt::Worker::alone(context);));
+        let function = quote! {
+            fn #name(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
+                #arena
+                #worker
+                #steps
+                Ok(())
+            }
+        };
+        self.functions.insert(first_pipeline, function);
+        Ok(name)
+    }
+
+    /// Sends the rows of `query` to the resource `sink`, which is an `rt::Sink`.
+    fn deliver(&mut self, query: &Query, sink: &Ident, purpose: &str) -> Result<()> {
+        let mut flow = self.flow(&query.plan)?;
+        let lane = self.names.fresh("rows");
+        flow.lane(&lane, quote!(rt::Sink::lane(#sink, worker)));
+        let values = query.columns.iter().map(|&column| self.column(column).boxed());
+        flow.push(quote!(#lane.push(&[#(#values),*])?;));
+        flow.describe(purpose);
+        self.run(flow);
+        Ok(())
+    }
+
+    /// A `&[rt::Column]` for the columns of `query`.
+    fn result_columns(&mut self, query: &Query) -> TokenStream {
+        self.sql_columns(query.columns.iter().map(|column| column.described()))
+    }
+
+    /// The pipelines that give the rows of `plan`, still open for what is done with them.
+    fn flow(&mut self, plan: &Plan) -> Result<Flow> {
+        match plan {
+            Plan::Scan(scan) => Err(Diagnostic::unsupported("reading files", scan.source.span)),
+            Plan::Values { columns, rows } => self.values(columns, rows),
+            Plan::Range { column, start, end, step } => self.range(*column, [start, end, step]),
+            Plan::Project { input, columns } => self.project(input, columns),
+            Plan::Filter { input, condition } => self.filter(input, condition),
+            Plan::Generate(generate) => self.generate(generate),
+            Plan::Expand { input, columns, rows } => self.expand(input, columns, rows),
+            Plan::Limit { input, count, offset } => self.limit(input, count.as_ref(), offset.as_ref()),
+            Plan::Union { inputs, columns } => self.union(inputs, columns),
+
+            Plan::Aggregate(_) => Err(Diagnostic::unsupported("aggregation", Span::default())),
+            Plan::Sort { .. } => Err(Diagnostic::unsupported("sorting", Span::default())),
+
+            Plan::Join(_) => Err(Diagnostic::unsupported("joins", Span::default())),
+            Plan::Window(_) => Err(Diagnostic::unsupported("windows", Span::default())),
+            Plan::Recursive(_) | Plan::LastRound { .. } => Err(Diagnostic::unsupported("recursion", Span::default())),
+        }
+    }
+}
