@@ -83,6 +83,11 @@ impl Context {
         locked(&self.0.report)
     }
 
+    /// The bytes that one thread may use for an operator's buffers, which are not counted in [`memory`](Self::memory).
+    pub fn working_memory(&self) -> usize {
+        (self.memory().limit() / 4 / self.settings().threads.max(1)).max(16 << 10)
+    }
+
     /// When the run began, as a timestamp: the one value of `current_timestamp()`.
     pub fn started(&self) -> i64 {
         self.0.started

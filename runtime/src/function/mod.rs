@@ -1,5 +1,6 @@
 //! The SQL functions, a family a module. [`declare`] says how to add one.
 
+pub mod aggregate;
 pub mod declare;
 
 pub(crate) use declare::functions;
@@ -8,4 +9,15 @@ pub use declare::{Argument, Declaration, NotNull, Prepare, Prepared, Rule, prepa
 /// The scalar functions, under the heading that the reference gives them.
 #[rustfmt::skip]
 pub const FAMILIES: &[(&str, &[Declaration])] = &[
+];
+
+/// The aggregate functions, a module at a time.
+pub const AGGREGATES: &[&[Declaration]] = &[
+    aggregate::count::DECLARATIONS,
+    aggregate::sum::DECLARATIONS,
+    aggregate::pick::DECLARATIONS,
+    aggregate::collect::DECLARATIONS,
+    aggregate::tally::DECLARATIONS,
+    aggregate::statistics::DECLARATIONS,
+    aggregate::percentile::DECLARATIONS,
 ];

@@ -3,21 +3,23 @@
 //! They take rows as [bytes](crate::row), draw on the run's [`Memory`](crate::exec::Memory), and spill past it. They
 //! know nothing of SQL types, or of where rows come from.
 
+mod groups;
+mod index;
 mod rows;
+mod sort;
 mod spill;
+mod state;
 mod store;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
+pub use groups::{GroupBlock, GroupLane, Grouped, Groups, Total, TotalLane};
 pub use rows::Block;
+pub use sort::{Sort, SortLane, Sorted};
+pub use state::{Saved, State};
 pub use store::{Store, StoreLane, Stored};
 
-use crate::{Result, Worker};
-
-/// A thread that panics fails its pipeline, so what it left half done is never read.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::{Result, Worker, exec::locked};
 
 fn unlocked<T>(mutex: Mutex<T>) -> T {
     mutex.into_inner().unwrap_or_else(PoisonError::into_inner)

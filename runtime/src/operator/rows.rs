@@ -28,6 +28,13 @@ impl Rows {
         Ok(())
     }
 
+    /// Adds a row that a [`Block`] gave, or a part of one.
+    #[inline]
+    pub fn push(&mut self, row: &[u8]) {
+        self.writer.bytes.extend_from_slice(&(row.len() as u32).to_le_bytes());
+        self.writer.bytes.extend_from_slice(row);
+    }
+
     /// In bytes.
     #[inline]
     pub fn len(&self) -> usize {

@@ -13,7 +13,7 @@
 use std::sync::Mutex;
 
 use super::{
-    each_piece, lock,
+    each_piece, locked,
     rows::{Block, Rows},
     spill::{Chunk, Spill},
     unlocked,
@@ -80,7 +80,7 @@ impl StoreLane<'_> {
     pub fn end_block(&mut self) -> Result<()> {
         if self.count > 0 {
             let chunk = self.store.spill.keep(self.rows.bytes())?;
-            lock(&self.store.parts).push(Part { position: self.worker.next_position(), rows: self.count, chunk });
+            locked(&self.store.parts).push(Part { position: self.worker.next_position(), rows: self.count, chunk });
             self.rows.clear();
             self.count = 0;
         }

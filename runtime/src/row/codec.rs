@@ -104,6 +104,11 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline]
     pub(crate) fn take(&mut self, length: usize) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
@@ -135,6 +140,12 @@ impl<'a> Reader<'a> {
     pub(crate) fn bytes(&mut self) -> &'a [u8] {
         let length = self.length();
         self.take(length)
+    }
+
+    /// What was written as a `&str`.
+    #[inline]
+    pub(crate) fn text(&mut self) -> &'a str {
+        written_text(self.bytes())
     }
 }
 
@@ -206,7 +217,7 @@ impl<'a> Codec<'a> for &'a str {
 
     #[inline]
     fn read(input: &mut Reader<'a>, _: &'a Arena) -> Self {
-        written_text(input.bytes())
+        input.text()
     }
 }
 

@@ -1,0 +1,84 @@
+//! Reads the groups back, each once and whole.
+
+use super::table::{NewStates, Table};
+use crate::{
+    Result, Worker,
+    operator::{
+        each_piece,
+        spill::{Chunk, Spill},
+    },
+};
+
+/// The lowest bits of a hash pick its partition.
+pub(super) const PARTITION_BITS: u32 = 6;
+
+/// The next bits split a partition that is too large, this many at a time.
+const SPLIT_BITS: u32 = 4;
+
+pub(super) enum Merged {
+    /// A piece is a block of a table.
+    InMemory { tables: Vec<Table>, pieces: Vec<(usize, usize)> },
+    /// A piece is a partition.
+    Spilled(Spilled),
+}
+
+pub(super) struct Spilled {
+    pub new_states: NewStates,
+    pub spill: Spill,
+    pub partitions: Vec<Vec<Chunk>>,
+}
+
+/// Takes a table and the number of one of its blocks.
+type Visit<'a> = dyn FnMut(&Table, usize) -> Result<()> + 'a;
+
+impl Merged {
+    pub fn in_memory(tables: Vec<Table>) -> Merged {
+        let blocks = |(number, table): (usize, &Table)| (0..table.blocks()).map(move |block| (number, block));
+        Merged::InMemory { pieces: tables.iter().enumerate().flat_map(blocks).collect(), tables }
+    }
+
+    pub fn pieces(&self) -> usize {
+        match self {
+            Merged::InMemory { pieces, .. } => pieces.len(),
+            Merged::Spilled(spilled) => spilled.partitions.len(),
+        }
+    }
+
+    pub fn each_block(&self, worker: &Worker, visit: &mut Visit) -> Result<()> {
+        each_piece(worker, self.pieces(), &mut |piece| match self {
+            Merged::InMemory { tables, pieces } => visit(&tables[pieces[piece].0], pieces[piece].1),
+            Merged::Spilled(spilled) => spilled.read(worker, &spilled.partitions[piece], PARTITION_BITS, visit),
+        })
+    }
+}
+
+impl Spilled {
+    /// Merges chunks whose hashes agree in their lowest `bits`. If they do not fit, splits them by the next bits.
+    fn read(&self, worker: &Worker, chunks: &[Chunk], bits: u32, visit: &mut Visit) -> Result<()> {
+        let context = worker.context();
+        let new_table = || Table::new(context, (self.new_states)());
+        let (mut table, mut scratch, mut buffer) = (new_table(), (self.new_states)(), Vec::new());
+        let mut parts: [Vec<Chunk>; 1 << SPLIT_BITS] = Default::default();
+        for chunk in chunks {
+            // No split makes one group smaller.
+            let can_split = table.index.len() > 1 && bits + SPLIT_BITS <= 32;
+            if can_split && (table.size() > context.working_memory() * 2 || table.index.is_full()) {
+                table.write(&self.spill, &mut parts, bits)?;
+                table = new_table();
+            }
+            table.merge_chunk(self.spill.read(chunk, &mut buffer)?, &mut *scratch);
+        }
+        drop(buffer);
+        if parts.iter().all(Vec::is_empty) {
+            return (0..table.blocks()).try_for_each(|block| visit(&table, block));
+        }
+        table.write(&self.spill, &mut parts, bits)?;
+        drop(table);
+        for part in &parts {
+            if worker.wants_more()? {
+                self.read(worker, part, bits + SPLIT_BITS, visit)?;
+            }
+        }
+        Ok(())
+    }
+}

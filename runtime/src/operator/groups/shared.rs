@@ -1,0 +1,141 @@
+//! The tables that all threads merge their groups into.
+
+use std::{
+    array, slice,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use super::{
+    merged::{Merged, PARTITION_BITS, Spilled},
+    table::{Arrival, NewStates, States, Table},
+};
+use crate::{
+    Context, Result,
+    operator::{
+        each_piece,
+        index::{KeyIndex, Place},
+        locked,
+        spill::{Chunk, Spill},
+        unlocked,
+    },
+    row::hash_words,
+};
+
+const PARTITIONS: usize = 1 << PARTITION_BITS;
+
+pub(super) struct Shared {
+    pub state_size: usize,
+    context: Context,
+    new_states: NewStates,
+    few: Mutex<Vec<Few>>,
+    /// Made when a thread's table first fills.
+    partitions: OnceLock<Vec<Mutex<Partition>>>,
+    merges: AtomicUsize,
+    spill: Spill,
+}
+
+/// All the groups of a thread that saw few.
+pub(super) struct Few {
+    pub index: KeyIndex,
+    pub states: Box<dyn States>,
+    pub first_seen: Vec<u64>,
+}
+
+struct Partition {
+    table: Table,
+    /// Earlier tables of this partition.
+    written: Vec<Chunk>,
+}
+
+impl Shared {
+    pub fn new(context: &Context, new_states: NewStates, state_size: usize) -> Shared {
+        Shared {
+            state_size,
+            context: context.clone(),
+            new_states,
+            few: Mutex::default(),
+            partitions: OnceLock::new(),
+            merges: AtomicUsize::new(0),
+            spill: Spill::new(context),
+        }
+    }
+
+    pub fn keep(&self, few: Few) {
+        locked(&self.few).push(few);
+    }
+
+    pub fn merge(&self, index: &KeyIndex, states: &dyn States) -> Result<()> {
+        let partitions = self.partitions.get_or_init(|| {
+            (0..PARTITIONS).map(|_| Mutex::new(Partition { table: self.new_table(), written: Vec::new() })).collect()
+        });
+        let mut parts: [_; PARTITIONS] = array::from_fn(|_| Vec::with_capacity(index.len() * 3 / 2 / PARTITIONS));
+        arrivals(index).for_each(|arrival| parts[arrival.hash as usize % PARTITIONS].push(arrival));
+
+        // Threads start far apart, so that they seldom want the same lock.
+        let start = self.merges.fetch_add(PARTITIONS * 5 / 8 - 1, Relaxed) % PARTITIONS;
+        let memory = self.context.memory();
+        for part in (start..PARTITIONS).chain(0..start).filter(|&part| !parts[part].is_empty()) {
+            let partition = &mut *locked(&partitions[part]);
+            partition.table.merge(&parts[part], states);
+            let worth_writing = partition.table.size() > memory.limit() / PARTITIONS / 8;
+            if worth_writing && !memory.has_room_for(0) || partition.table.index.is_full() {
+                self.write(partition)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Merged> {
+        let few = std::mem::take(&mut *locked(&self.few));
+        let Some(partitions) = self.partitions.get() else { return Ok(Merged::in_memory(vec![self.in_order(&few)])) };
+        few.iter().try_for_each(|few| self.merge(&few.index, &*few.states))?;
+
+        // Merging what was written needs the memory that the other partitions hold.
+        let spilled = partitions.iter().any(|partition| !locked(partition).written.is_empty());
+        if spilled {
+            self.context.pipeline(PARTITIONS, &|worker| {
+                each_piece(worker, PARTITIONS, &mut |part| self.write(&mut locked(&partitions[part])))
+            })?;
+        }
+        let partitions = self.partitions.into_inner().into_iter().flatten().map(unlocked);
+        Ok(if spilled {
+            let partitions = partitions.map(|partition| partition.written).collect();
+            Merged::Spilled(Spilled { new_states: self.new_states, spill: self.spill, partitions })
+        } else {
+            Merged::in_memory(partitions.map(|partition| partition.table).collect())
+        })
+    }
+
+    /// One table, with its groups in the order they were first seen.
+    fn in_order(&self, tables: &[Few]) -> Table {
+        let mut groups = Vec::new();
+        for few in tables {
+            groups.extend(arrivals(&few.index).map(|arrival| (few.first_seen[arrival.group], arrival, &*few.states)));
+        }
+        groups.sort_by_key(|&(position, ..)| position);
+        let mut table = self.new_table();
+        groups.into_iter().for_each(|(_, arrival, states)| table.merge(&[arrival], states));
+        table
+    }
+
+    fn write(&self, partition: &mut Partition) -> Result<()> {
+        partition.table.write(&self.spill, slice::from_mut(&mut partition.written), 0)?;
+        partition.table = self.new_table();
+        Ok(())
+    }
+
+    fn new_table(&self) -> Table {
+        Table::new(&self.context, (self.new_states)())
+    }
+}
+
+fn arrivals(index: &KeyIndex) -> impl Iterator<Item = Arrival<'_>> {
+    let mut place = Place::default();
+    (0..index.len()).map(move |group| {
+        let key = index.next_key(&mut place);
+        Arrival { hash: hash_words(key), key, group }
+    })
+}

@@ -1,0 +1,193 @@
+//! Keys with their states, whatever the states' type.
+
+use std::{any::Any, ops::Range};
+
+use crate::{
+    Context, Result,
+    exec::Reservation,
+    operator::{
+        State,
+        index::{KeyIndex, Place},
+        rows::{Block, Rows},
+        spill::{Chunk, Spill},
+    },
+    row::{Reader, Word, Writer, hash_words},
+};
+
+/// A `Vec` of states. This is all that is compiled for each query.
+pub(super) trait States: Any + Send + Sync {
+    /// Adds an empty state.
+    fn push(&mut self);
+
+    fn clear(&mut self);
+
+    /// Merges `other[from]` into `self[to]` for each pair. A `to` just past the end adds a state. Gives the change in
+    /// [`heap_size`](Self::heap_size).
+    fn merge(&mut self, other: &dyn States, pairs: &[(u32, u32)]) -> isize;
+
+    fn save(&self, group: usize, out: &mut Writer);
+
+    /// Adds a state that was saved.
+    fn load(&mut self, input: &mut Reader);
+
+    fn own_size(&self) -> usize;
+
+    fn heap_size(&self) -> usize;
+}
+
+pub(super) type NewStates = fn() -> Box<dyn States>;
+
+impl dyn States {
+    pub fn typed<S: State>(&self) -> &[S] {
+        (self as &dyn Any).downcast_ref::<Vec<S>>().expect("an aggregation has one type of state")
+    }
+}
+
+impl<S: State> States for Vec<S> {
+    #[inline]
+    fn push(&mut self) {
+        self.push(S::EMPTY);
+    }
+
+    fn clear(&mut self) {
+        self.clear();
+    }
+
+    fn merge(&mut self, other: &dyn States, pairs: &[(u32, u32)]) -> isize {
+        let (other, mut change) = (other.typed::<S>(), 0);
+        for &(from, to) in pairs {
+            match self.get(to as usize) {
+                Some(state) => change -= state.heap_size() as isize,
+                None => self.push(S::EMPTY),
+            }
+            let state = &mut self[to as usize];
+            state.merge(&other[from as usize]);
+            change += state.heap_size() as isize;
+        }
+        change
+    }
+
+    fn save(&self, group: usize, out: &mut Writer) {
+        self[group].save(out);
+    }
+
+    fn load(&mut self, input: &mut Reader) {
+        self.push(S::load(input));
+    }
+
+    fn own_size(&self) -> usize {
+        self.capacity() * size_of::<S>()
+    }
+
+    fn heap_size(&self) -> usize {
+        if S::GROWS { self.iter().map(S::heap_size).sum() } else { 0 }
+    }
+}
+
+/// A group on its way into a table.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival<'a> {
+    pub hash: u64,
+    pub key: &'a [Word],
+    /// Its number among the states that come with it.
+    pub group: usize,
+}
+
+pub(super) struct Table {
+    pub index: KeyIndex,
+    pub states: Box<dyn States>,
+    /// Where each block of keys starts.
+    blocks: Vec<Place>,
+    heap_size: usize,
+    held: Reservation,
+}
+
+const GROUPS_IN_BLOCK: usize = 4096;
+
+/// Groups whose cache misses overlap.
+const BATCH: usize = 64;
+
+const CHUNK_SIZE: usize = 64 << 10;
+
+impl Table {
+    pub fn new(context: &Context, states: Box<dyn States>) -> Table {
+        Table { index: KeyIndex::new(), states, blocks: Vec::new(), heap_size: 0, held: context.memory().reserve(0) }
+    }
+
+    /// The one state of `states`, under an empty key.
+    pub fn of_one(context: &Context, states: Box<dyn States>) -> Table {
+        let mut table = Table::new(context, states);
+        table.number(0, &[]);
+        table
+    }
+
+    pub fn size(&self) -> usize {
+        self.held.bytes()
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Where the keys of a block start, and its groups.
+    pub fn block(&self, block: usize) -> (Place, Range<usize>) {
+        (self.blocks[block], block * GROUPS_IN_BLOCK..self.index.len().min((block + 1) * GROUPS_IN_BLOCK))
+    }
+
+    pub fn merge(&mut self, arrivals: &[Arrival], states: &dyn States) {
+        let mut pairs = [(0, 0); BATCH];
+        for batch in arrivals.chunks(BATCH) {
+            self.index.warm(batch.iter().map(|arrival| arrival.hash));
+            for (pair, arrival) in pairs.iter_mut().zip(batch) {
+                *pair = (arrival.group as u32, self.number(arrival.hash, arrival.key) as u32);
+            }
+            self.heap_size = self.heap_size.saturating_add_signed(self.states.merge(states, &pairs[..batch.len()]));
+        }
+        self.held.resize(self.index.size() + self.states.own_size() + self.heap_size);
+    }
+
+    /// Merges a chunk that [`write`](Self::write) wrote. `scratch` is left empty.
+    pub fn merge_chunk(&mut self, chunk: &[u8], scratch: &mut dyn States) {
+        let (mut rows, mut arrivals) = (Block::new(chunk), Vec::new());
+        while let Some(mut row) = rows.next_row().map(Reader::new) {
+            let (key, _) = row.bytes().as_chunks();
+            arrivals.push(Arrival { hash: hash_words(key), key, group: arrivals.len() });
+            scratch.load(&mut row);
+        }
+        self.merge(&arrivals, scratch);
+        scratch.clear();
+    }
+
+    /// Writes each group to the one of `parts` that its hash picks, after a shift to the right.
+    pub fn write(&self, spill: &Spill, parts: &mut [Vec<Chunk>], shift: u32) -> Result<()> {
+        let mut buffers: Vec<Rows> = parts.iter().map(|_| Rows::default()).collect();
+        let mut place = Place::default();
+        for group in 0..self.index.len() {
+            let key = self.index.next_key(&mut place);
+            let part = if parts.len() == 1 { 0 } else { (hash_words(key) >> shift) as usize % parts.len() };
+            let rows = &mut buffers[part];
+            let row = rows.begin();
+            row.put(key.as_flattened());
+            self.states.save(group, row);
+            rows.end()?;
+            if rows.len() >= CHUNK_SIZE {
+                parts[part].push(spill.write(rows.bytes())?);
+                rows.clear();
+            }
+        }
+        for (chunks, rows) in parts.iter_mut().zip(buffers).filter(|(_, rows)| rows.len() > 0) {
+            chunks.push(spill.write(rows.bytes())?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn number(&mut self, hash: u64, key: &[Word]) -> usize {
+        self.index.find(hash, key).unwrap_or_else(|| {
+            if self.index.len().is_multiple_of(GROUPS_IN_BLOCK) {
+                self.blocks.push(self.index.end());
+            }
+            self.index.add(hash, key)
+        })
+    }
+}
