@@ -7,6 +7,7 @@
 
 mod arena;
 pub mod decimal;
+pub mod digest;
 pub mod error;
 pub mod exec;
 pub mod function;
@@ -27,9 +28,9 @@ pub mod variant;
 pub use arena::Arena;
 pub use decimal::Decimal;
 pub use error::{At, Error, Result};
+pub use exec::{Context, Lane, Parameter, Program, Settings, Sink, Worker};
 pub use options::Options;
 pub use report::Report;
-pub use exec::{Context, Lane, Parameter, Program, Settings, Sink, Worker};
 pub use types::{Column, Field, Type, Unit};
 pub use value::{Interval, List, Map, Native, Typed, Value};
 pub use variant::Variant;

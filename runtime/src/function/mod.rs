@@ -20,4 +20,6 @@ pub const AGGREGATES: &[&[Declaration]] = &[
     aggregate::tally::DECLARATIONS,
     aggregate::statistics::DECLARATIONS,
     aggregate::percentile::DECLARATIONS,
+    aggregate::estimate::DECLARATIONS,
+    aggregate::elementwise::DECLARATIONS,
 ];

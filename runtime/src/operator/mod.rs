@@ -10,6 +10,8 @@ mod sort;
 mod spill;
 mod state;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Mutex, PoisonError};
 

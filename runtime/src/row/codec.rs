@@ -25,7 +25,7 @@ pub trait Codec<'a>: Copy {
 
 impl Writer {
     #[inline]
-    pub fn put<'a>(&mut self, value: impl Codec<'a>) {
+    pub fn put<'a, T: Codec<'a>>(&mut self, value: T) {
         value.write(self);
     }
 

@@ -13,7 +13,7 @@ mod codec;
 mod key;
 mod sort_key;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
 pub use codec::{Codec, Reader, Writer};
 pub use key::{Key, KeyPart, KeyReader, Word};

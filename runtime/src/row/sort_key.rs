@@ -1,7 +1,7 @@
 //! Keys for sorting: the bytes compare as the values do, and no key is the start of another.
 
 use crate::{
-    Interval, List, Map, Value,
+    Arena, Interval, List, Map, Value,
     value::{by_key, canonical_double},
 };
 
@@ -30,6 +30,16 @@ pub trait SortPart: Copy {
 }
 
 impl SortKey {
+    /// The bytes of the key that `fill` makes.
+    #[inline]
+    pub fn in_arena(arena: &Arena, fill: impl FnOnce(&mut SortKey)) -> &[u8] {
+        arena.bytes(|bytes| {
+            let mut key = SortKey { bytes: std::mem::take(bytes) };
+            fill(&mut key);
+            *bytes = key.bytes;
+        })
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.bytes.clear();

@@ -13,7 +13,7 @@ fn any_type(rng: &mut Rng, depth: u32) -> Type {
 }
 
 /// A value from few enough that two are often equal, or nearly so.
-pub(crate) fn any_value<'a>(rng: &mut Rng, ty: Type, arena: &'a Arena) -> Value<'a> {
+fn any_value<'a>(rng: &mut Rng, ty: Type, arena: &'a Arena) -> Value<'a> {
     let integer = [i128::MIN, -1 << 120, -1, 0, 1 << 120, i128::MAX][rng.usize(..6)];
     let double = [f64::NAN, -f64::NAN, f64::NEG_INFINITY, -1.5, -0.0, 0.0, 2.5, f64::INFINITY][rng.usize(..8)];
     let length = [rng.usize(..4), rng.usize(..26), rng.usize(250..260)][rng.usize(..3)];

@@ -12,6 +12,8 @@
 pub mod collect;
 pub mod count;
 pub mod declare;
+pub mod elementwise;
+pub mod estimate;
 mod keep;
 pub mod percentile;
 pub mod pick;
