@@ -1,16 +1,19 @@
 //! A hash index that numbers distinct keys: 0, 1, 2 and so on, as they are added.
 
-use std::hint::black_box;
+use std::hint::select_unpredictable;
 
+use super::prefetch::prefetch;
 use crate::row::{Word, same_words};
 
 /// Open addressing over one heap of keys. A look-up touches a slot and then a key, and growing touches no key.
 pub(super) struct KeyIndex {
-    /// A power of two of them, never more than half taken.
+    /// A power of two of them.
     slots: Vec<Slot>,
     /// Each key, after a word that holds its length and its number.
     heap: Vec<Word>,
     len: usize,
+    /// The quarters of the slots that may be taken.
+    load: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +30,12 @@ pub(super) struct Place(u32);
 
 impl KeyIndex {
     pub fn new() -> KeyIndex {
-        KeyIndex { slots: vec![Slot::default(); 16], heap: Vec::new(), len: 0 }
+        KeyIndex { slots: vec![Slot::default(); 16], heap: Vec::new(), len: 0, load: 1 }
+    }
+
+    /// For keys that will not fit in a cache, where memory costs more than collisions.
+    pub fn dense() -> KeyIndex {
+        KeyIndex { load: 3, ..KeyIndex::new() }
     }
 
     #[inline]
@@ -55,7 +63,7 @@ impl KeyIndex {
     }
 
     /// The number of `key`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u64, key: &[Word]) -> Option<usize> {
         let (tag, mask) = ((hash >> 32) as u32, self.slots.len() - 1);
         let mut at = tag as usize;
@@ -76,30 +84,44 @@ impl KeyIndex {
     #[inline]
     pub fn add(&mut self, hash: u64, key: &[Word]) -> usize {
         // A small index is kept sparse, since a collision there is a mispredicted branch on many rows.
-        if self.len * if self.len < 512 { 16 } else { 2 } >= self.slots.len() {
+        if self.len * if self.len < 256 { 64 } else { 4 } >= self.slots.len() * self.load {
             self.grow();
         }
-        let start = u32::try_from(self.heap.len() + 1).expect("a full index is spilled");
-        self.heap.reserve(key.len() + 1);
+        occupy(&mut self.slots, Slot { tag: (hash >> 32) as u32, start: self.heap.len() as u32 + 1 });
+        self.append(key)
+    }
+
+    /// Numbers a key, but leaves it where [`find`](Self::find) does not look.
+    #[inline]
+    pub fn append(&mut self, key: &[Word]) -> usize {
         self.heap.push(((self.len as u64) << 32 | key.len() as u64).to_le_bytes());
         for &word in key {
             self.heap.push(word);
         }
-        occupy(&mut self.slots, Slot { tag: (hash >> 32) as u32, start });
         self.len += 1;
         self.len - 1
     }
 
-    /// Brings what finding these hashes will touch into the cache. These loads do not wait on each other, so the
-    /// processor runs many at once.
+    /// The first step of fetching what a look-up will touch.
     #[inline]
-    pub fn warm(&self, hashes: impl Iterator<Item = u64> + Clone) {
-        let slot = |hash: u64| self.slots[(hash >> 32) as usize & (self.slots.len() - 1)];
-        black_box(hashes.clone().fold(0, |all, hash| all ^ slot(hash).start));
-        if !self.heap.is_empty() {
-            let key = |hash: u64| (slot(hash).start as usize).saturating_sub(1);
-            black_box(hashes.fold(0, |all, hash| all ^ self.heap[key(hash)][0]));
-        }
+    pub fn prefetch_slot(&self, hash: u64) {
+        prefetch(&self.slots, (hash >> 32) as usize & (self.slots.len() - 1));
+    }
+
+    /// The second step, once the slot has had time to come.
+    #[inline]
+    pub fn prefetch_key(&self, hash: u64) {
+        let tag = (hash >> 32) as u32;
+        let [first, second] = [0, 1].map(|step| self.slots[(tag as usize + step) & (self.slots.len() - 1)]);
+        let start = |slot: Slot, otherwise| select_unpredictable(slot.tag == tag, slot.start, otherwise);
+        let start = start(first, start(second, 1)) as usize;
+        prefetch(&self.heap, start.wrapping_sub(1));
+        prefetch(&self.heap, start + 1);
+    }
+
+    #[inline]
+    pub fn prefetch_entry(&self, place: Place) {
+        prefetch(&self.heap, place.0 as usize);
     }
 
     /// The place of the next key to be added.

@@ -3,8 +3,10 @@
 //! They take rows as [bytes](crate::row), draw on the run's [`Memory`](crate::exec::Memory), and spill past it. They
 //! know nothing of SQL types, or of where rows come from.
 
+mod choices;
 mod groups;
 mod index;
+mod prefetch;
 mod rows;
 mod sort;
 mod spill;
@@ -15,6 +17,7 @@ mod tests;
 
 use std::sync::{Mutex, PoisonError};
 
+pub use choices::Choices;
 pub use groups::{GroupBlock, GroupLane, Grouped, Groups, Total, TotalLane};
 pub use rows::Block;
 pub use sort::{Sort, SortLane, Sorted};

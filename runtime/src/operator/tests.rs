@@ -10,7 +10,7 @@ use crate::{
     function::aggregate::{
         Call, KeptText, collect::Collected, count::Count, pick::Last, sum::IntegerSum, tally::Tally,
     },
-    row::Order,
+    row::{Key, Order},
     states,
     testing::check,
 };
@@ -151,8 +151,7 @@ fn groups_see_each_of_their_rows_once_and_in_order() {
             let mut lane = groups.lane(worker);
             each_piece(worker, pieces.len(), &mut |piece| {
                 for (number, text) in &pieces[piece] {
-                    lane.key().put(*number);
-                    let (state, value) = (lane.state()?, Value::Str(text));
+                    let (state, value) = (lane.state([Key::word(*number)], |key| key.put(*number))?, Value::Str(text));
                     state.count.update(value, &[]);
                     state.sum.update(text.len() as i32);
                     state.last.update(value, false, worker.next_position());
@@ -206,8 +205,7 @@ fn a_partition_that_does_not_fit_is_split() {
     let fill = |worker: &Worker| {
         let mut lane = groups.lane(worker);
         for number in 0..70_000 {
-            lane.key().put(number);
-            lane.state()?.update(Value::Null, &[]);
+            lane.state([None], |key| key.put(number))?.update(Value::Null, &[]);
         }
         lane.finish()
     };

@@ -28,6 +28,12 @@ pub struct KeyReader<'a> {
 pub trait KeyPart<'a>: Copy {
     fn write(value: Option<Self>, key: &mut Key);
 
+    /// What `write` writes, if that is one word.
+    #[inline(always)]
+    fn word(_: Option<Self>) -> Option<u64> {
+        None
+    }
+
     fn read(input: &mut KeyReader<'a>, arena: &'a Arena) -> Option<Self>;
 }
 
@@ -46,6 +52,12 @@ impl Key {
         self.words.clear();
     }
 
+    /// The one word that [`put`](Self::put) would add for `value`, unless it would add more.
+    #[inline(always)]
+    pub fn word<'a>(value: impl KeyPart<'a>) -> Option<Word> {
+        KeyPart::word(Some(value)).map(u64::to_le_bytes)
+    }
+
     #[inline]
     pub fn put<'a>(&mut self, value: impl KeyPart<'a>) {
         KeyPart::write(Some(value), self);
@@ -62,6 +74,12 @@ impl Key {
         mix(self.seed, &self.words)
     }
 
+    /// The hash of a key that has these words.
+    #[inline(always)]
+    pub(crate) fn hash_of(&self, words: &[Word]) -> u64 {
+        mix(self.seed, words)
+    }
+
     #[inline]
     fn push(&mut self, word: u64) {
         self.words.push(word.to_le_bytes());
@@ -72,7 +90,7 @@ impl Key {
     fn push_bytes(&mut self, bytes: &[u8]) {
         let length = bytes.len();
         let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) else {
-            return self.push(short_word(bytes) << 8 | length as u64);
+            return self.push(short_word(bytes));
         };
         let rest = if length < usize::from(LONG) {
             self.push(u64::from_le_bytes(*first) << 8 | length as u64);
@@ -96,17 +114,18 @@ const NO_BYTES: u8 = 255;
 /// A word that is followed by another, which says whether it stands for itself or for null.
 const ESCAPE: u64 = 1 << 63;
 
-/// Up to seven bytes as a number, with no branch on how many.
-#[inline]
+/// The length and then up to seven bytes, with no branch on how many.
+#[inline(always)]
 fn short_word(bytes: &[u8]) -> u64 {
     let Some(last) = bytes.len().checked_sub(1) else { return 0 };
     let byte = |at: usize| u64::from(bytes[at]) << (at * 8);
     let wide = select_unpredictable(bytes.len() >= 4, bytes, &[0; 4]);
     let half = |half: Option<&[u8; 4]>| half.map_or(0, |half| u64::from(u32::from_le_bytes(*half)));
-    byte(0) | byte(last / 2) | byte(last) | half(wide.first_chunk()) | half(wide.last_chunk()) << ((wide.len() - 4) * 8)
+    let halves = half(wide.first_chunk()) | half(wide.last_chunk()) << ((wide.len() - 4) * 8);
+    (byte(0) | byte(last / 2) | byte(last) | halves) << 8 | bytes.len() as u64
 }
 
-#[inline]
+#[inline(always)]
 fn mix(seed: u64, words: &[Word]) -> u64 {
     let fold = |left: u64, right: u64| {
         let product = u128::from(left) * u128::from(right);
@@ -123,7 +142,7 @@ pub(crate) fn hash_words(words: &[Word]) -> u64 {
 }
 
 /// As `==`, which would call `memcmp`.
-#[inline]
+#[inline(always)]
 pub(crate) fn same_words(left: &[Word], right: &[Word]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left == right)
 }
@@ -161,6 +180,11 @@ impl<'a, T: KeyPart<'a>> KeyPart<'a> for Option<T> {
         T::write(value.flatten(), key);
     }
 
+    #[inline(always)]
+    fn word(value: Option<Self>) -> Option<u64> {
+        T::word(value.flatten())
+    }
+
     #[inline]
     fn read(input: &mut KeyReader<'a>, arena: &'a Arena) -> Option<Self> {
         Some(T::read(input, arena))
@@ -184,6 +208,11 @@ macro_rules! one_word {
                 key.push(value.map_or(ESCAPE, $to_word));
             }
 
+            #[inline(always)]
+            fn word(value: Option<Self>) -> Option<u64> {
+                Some(value.map_or(ESCAPE, $to_word))
+            }
+
             #[inline]
             fn read(input: &mut KeyReader<'a>, _: &'a Arena) -> Option<Self> {
                 Some(input.word()).filter(|&word| word != ESCAPE).map($from_word)
@@ -202,6 +231,11 @@ one_word! {
 }
 
 impl<'a> KeyPart<'a> for i64 {
+    #[inline(always)]
+    fn word(value: Option<i64>) -> Option<u64> {
+        value.map(|value| value as u64).filter(|&word| word != ESCAPE)
+    }
+
     #[inline]
     fn write(value: Option<i64>, key: &mut Key) {
         let word = value.map_or(ESCAPE, |value| value as u64);
@@ -233,6 +267,11 @@ impl<'a> KeyPart<'a> for i128 {
 }
 
 impl<'a> KeyPart<'a> for &'a [u8] {
+    #[inline(always)]
+    fn word(value: Option<Self>) -> Option<u64> {
+        value.map_or(Some(NO_BYTES.into()), |bytes| (bytes.len() < 8).then(|| short_word(bytes)))
+    }
+
     #[inline]
     fn write(value: Option<Self>, key: &mut Key) {
         match value {
@@ -254,6 +293,11 @@ impl<'a> KeyPart<'a> for &'a [u8] {
 }
 
 impl<'a> KeyPart<'a> for &'a str {
+    #[inline(always)]
+    fn word(value: Option<Self>) -> Option<u64> {
+        KeyPart::word(value.map(str::as_bytes))
+    }
+
     #[inline]
     fn write(value: Option<Self>, key: &mut Key) {
         key.put(value.map(str::as_bytes));

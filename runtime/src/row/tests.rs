@@ -57,6 +57,7 @@ where
             assert_eq!(format!("{:?}", Value::or_null(row.get::<Option<T>>(arena))), format!("{value:?}"));
             assert_eq!(Value::or_null(key_back.get::<Option<T>>(arena)), value);
         }
+        assert!(Key::word(value.get::<T>()).is_none_or(|word| key.words() == [word; 2]));
         (key, sort_key)
     });
     assert_eq!(same_words(left.0.words(), right.0.words()), values[0] == values[1], "{values:?}");

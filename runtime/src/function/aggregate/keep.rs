@@ -9,7 +9,7 @@ use crate::{
     saved,
 };
 
-/// Holds one value of some type, at first null. Numbers and booleans are kept in an `Option`, strings in a
+/// Holds one value of some type, at first null. Numbers and booleans are kept in a [`KeptNumber`], strings in a
 /// [`KeptText`], and all else in a [`KeptValue`].
 pub trait Keep: Saved {
     fn is_null(&self) -> bool;
@@ -33,9 +33,28 @@ pub trait Keep: Saved {
     }
 }
 
+pub type KeptNumber<T> = Option<Unaligned<T>>;
+
+/// Lets an `Option` take one byte more than its number, and not twice as many.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Unaligned<T>(T);
+
+impl<T: Saved + Copy> Saved for Unaligned<T> {
+    const EMPTY: Self = Unaligned(T::EMPTY);
+
+    fn save(&self, out: &mut Writer) {
+        T::save(&{ self.0 }, out);
+    }
+
+    fn load(input: &mut Reader) -> Self {
+        Unaligned(T::load(input))
+    }
+}
+
 macro_rules! numbers {
     ($($ty:ty: $compare:expr;)*) => {$(
-        impl Keep for Option<$ty> {
+        impl Keep for KeptNumber<$ty> {
             #[inline]
             fn is_null(&self) -> bool {
                 self.is_none()
@@ -43,22 +62,22 @@ macro_rules! numbers {
 
             #[inline]
             fn set(&mut self, value: Value) {
-                *self = value.get();
+                *self = value.get().map(Unaligned);
             }
 
             #[inline]
             fn get<'a>(&'a self, _: &'a Arena) -> Value<'a> {
-                Value::or_null(*self)
+                Value::or_null(self.map(|kept| kept.0))
             }
 
             #[inline]
             fn with<R>(&self, look: impl FnOnce(Value) -> R) -> R {
-                look(Value::or_null(*self))
+                look(Value::or_null(self.map(|kept| kept.0)))
             }
 
             #[inline]
             fn compare(&self, value: Value) -> Ordering {
-                <$ty>::from_value(value).zip(*self).map_or(Ordering::Equal, |(value, kept)| $compare(&value, &kept))
+                <$ty>::from_value(value).zip(self.map(|kept| kept.0)).map_or(Ordering::Equal, |(value, kept)| $compare(&value, &kept))
             }
         }
     )*};

@@ -23,7 +23,7 @@ pub mod tally;
 
 pub(crate) use declare::aggregates;
 pub use declare::{Call, Position, WithinGroup};
-pub use keep::{Keep, KeptText, KeptValue};
+pub use keep::{Keep, KeptNumber, KeptText, KeptValue};
 
 use crate::{Error, Type, Typed, Unit, Value, decimal::Decimal};
 

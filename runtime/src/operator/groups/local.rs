@@ -1,18 +1,22 @@
-//! One thread's table, which stays small enough for its cache.
+//! One thread's table. It grows while rows often meet their group in it, and is only a buffer while they seldom do.
 
 use std::mem;
 
 use super::{
-    shared::{Few, Shared},
+    shared::{Arrivals, Few, Shared},
     table::States,
 };
-use crate::{Result, Worker, operator::index::KeyIndex, row::Key};
+use crate::{Result, Worker, operator::index::KeyIndex, row::Word};
 
 /// The states are the caller's, which knows their type.
 pub(super) struct Local<'a> {
-    pub key: Key,
     index: KeyIndex,
-    /// For each group, the position of its first row. Not kept after a flush.
+    arrivals: Arrivals,
+    /// The rows since the last flush that found their group.
+    hits: usize,
+    /// The flushes to come before keys are looked up again.
+    buffering_for: u32,
+    /// For each group, the position of its first row. Kept only while there are few.
     first_seen: Option<Vec<u64>>,
     rows_to_weighing: usize,
     /// The bytes of keys and states that make the table full.
@@ -21,46 +25,83 @@ pub(super) struct Local<'a> {
     worker: &'a Worker,
 }
 
-const CACHE_SIZE: usize = 1 << 20;
+/// About a core's own cache, and its share of the common one.
+const LEAST_ROOM: usize = 512 << 10;
+const MOST_ROOM: usize = 4 << 20;
 
 /// The most groups that keep the order they were first seen in.
 const FEW: usize = 2048;
 
 impl<'a> Local<'a> {
     pub fn new(shared: &'a Shared, worker: &'a Worker) -> Local<'a> {
-        let context = worker.context();
-        Local {
-            key: Key::default(),
+        let mut local = Local {
             index: KeyIndex::new(),
+            arrivals: Arrivals::default(),
+            hits: 0,
+            buffering_for: 0,
             first_seen: Some(Vec::new()),
             rows_to_weighing: 0,
-            room: CACHE_SIZE.max(shared.state_size * 256).min(context.working_memory() / 2),
+            room: 0,
             shared,
             worker,
-        }
+        };
+        local.room = local.allowed(LEAST_ROOM);
+        local
     }
 
-    /// The number of the group that has the current key.
-    #[inline]
-    pub fn group(&mut self, states: &mut dyn States) -> Result<usize> {
-        let hash = self.key.hash();
-        match self.index.find(hash, self.key.words()) {
-            Some(group) => Ok(group),
-            None => self.add(hash, states),
+    /// The number of the group that has `key`. For a new group, the caller adds the state.
+    #[inline(always)]
+    pub fn group(&mut self, hash: u64, key: &[Word], states: &mut dyn States) -> Result<usize> {
+        match self.index.find(hash, key) {
+            Some(group) => {
+                self.hits += 1;
+                Ok(group)
+            }
+            None => self.add(hash, key, states),
         }
     }
 
     #[inline(never)]
-    fn add(&mut self, hash: u64, states: &mut dyn States) -> Result<usize> {
-        // A group has two slots or more.
-        if self.index.key_bytes() + self.index.len() * (self.shared.state_size + 16) > self.room {
-            self.flush(states)?;
+    fn add(&mut self, hash: u64, key: &[Word], states: &mut dyn States) -> Result<usize> {
+        // A group also has an arrival, and four slots or more.
+        if self.index.key_bytes() + self.index.len() * (self.shared.state_size + 48) > self.room {
+            self.make_room(states)?;
         }
-        if let Some(first_seen) = &mut self.first_seen {
-            first_seen.push(self.worker.next_position());
+        if self.first_seen.is_some() {
+            self.note_position();
         }
-        states.push();
-        Ok(self.index.add(hash, self.key.words()))
+        self.arrivals.push(hash, self.index.end());
+        Ok(if self.buffering_for > 0 { self.index.append(key) } else { self.index.add(hash, key) })
+    }
+
+    #[cold]
+    fn note_position(&mut self) {
+        match &mut self.first_seen {
+            Some(first_seen) if first_seen.len() < FEW => first_seen.push(self.worker.next_position()),
+            _ => self.first_seen = None,
+        }
+    }
+
+    #[cold]
+    fn make_room(&mut self, states: &mut dyn States) -> Result<()> {
+        let (pays, larger) = (self.hits * 4 >= self.index.len(), self.allowed(MOST_ROOM.min(self.room * 2)));
+        if pays && larger > self.room {
+            (self.room, self.hits) = (larger, 0);
+            return Ok(());
+        }
+        self.flush(states)?;
+        if self.buffering_for > 0 {
+            self.buffering_for -= 1;
+        } else if !pays && self.room < self.allowed(MOST_ROOM) {
+            self.buffering_for = 15;
+            self.index = KeyIndex::new();
+        }
+        Ok(())
+    }
+
+    /// `room`, with enough for some groups however large their states, and within the budget.
+    fn allowed(&self, room: usize) -> usize {
+        room.max(self.shared.state_size * 1024).min(self.worker.context().working_memory() / 2)
     }
 
     #[inline]
@@ -71,7 +112,7 @@ impl<'a> Local<'a> {
 
     /// Flushes states that have come to own much memory. It visits them all, so it waits for as many rows.
     pub fn weigh(&mut self, states: &mut dyn States) -> Result<()> {
-        if states.heap_size() > self.room {
+        if states.heap_size() > self.allowed(MOST_ROOM) {
             self.flush(states)?;
         }
         self.rows_to_weighing = self.index.len() + 64;
@@ -79,20 +120,17 @@ impl<'a> Local<'a> {
     }
 
     fn flush(&mut self, states: &mut dyn States) -> Result<()> {
-        self.shared.merge(&self.index, states)?;
+        self.shared.merge(&mut self.arrivals, &self.index, states)?;
         self.index.clear();
         states.clear();
-        self.first_seen = None;
+        (self.hits, self.first_seen) = (0, None);
         Ok(())
     }
 
     pub fn finish(&mut self, mut states: Box<dyn States>) -> Result<()> {
-        match self.first_seen.take() {
-            Some(first_seen) if first_seen.len() <= FEW => {
-                self.shared.keep(Few { index: mem::replace(&mut self.index, KeyIndex::new()), states, first_seen });
-                Ok(())
-            }
-            _ => self.flush(&mut *states),
-        }
+        let Some(first_seen) = self.first_seen.take() else { return self.flush(&mut *states) };
+        let (index, arrivals) = (mem::replace(&mut self.index, KeyIndex::new()), mem::take(&mut self.arrivals));
+        self.shared.keep(Few { arrivals, index, states, first_seen });
+        Ok(())
     }
 }

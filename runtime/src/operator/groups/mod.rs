@@ -7,8 +7,7 @@
 //! ```text
 //! let groups = Groups::<Count>::new(context);
 //! // In a pipeline, with `let mut lane = groups.lane(worker)`:
-//! lane.key().put(country);
-//! lane.state()?.update();
+//! lane.state([Key::word(country)], |key| key.put(country))?.update();
 //! // Then `let grouped = groups.finish()?`, and in its `each_block`:
 //! while let Some((mut key, state)) = block.next_record()? { .. }
 //! ```
@@ -30,7 +29,7 @@ use super::{
 };
 use crate::{
     Context, Result, Worker,
-    row::{Key, KeyReader},
+    row::{Key, KeyReader, Word},
 };
 
 /// A state for each distinct key.
@@ -40,6 +39,7 @@ pub struct Groups<S> {
 }
 
 pub struct GroupLane<'a, S> {
+    key: Key,
     local: Local<'a>,
     states: Vec<S>,
 }
@@ -73,7 +73,7 @@ impl<S: State> Groups<S> {
     }
 
     pub fn lane<'a>(&'a self, worker: &'a Worker) -> GroupLane<'a, S> {
-        GroupLane { local: Local::new(&self.shared, worker), states: Vec::new() }
+        GroupLane { key: Key::default(), local: Local::new(&self.shared, worker), states: Vec::new() }
     }
 
     pub fn finish(self) -> Result<Grouped<S>> {
@@ -82,20 +82,24 @@ impl<S: State> Groups<S> {
 }
 
 impl<S: State> GroupLane<'_, S> {
-    /// Starts a row's key.
-    #[inline]
-    pub fn key(&mut self) -> &mut Key {
-        self.local.key.clear();
-        &mut self.local.key
-    }
-
-    /// The state for that key.
-    #[inline]
-    pub fn state(&mut self) -> Result<&mut S> {
+    /// The state for a key. `words` has [`Key::word`] of each of its values, and `fill` puts the same values in a key.
+    /// If each is one word, the key never leaves the registers.
+    #[inline(always)]
+    pub fn state<const N: usize>(&mut self, words: [Option<Word>; N], fill: impl FnOnce(&mut Key)) -> Result<&mut S> {
         if S::GROWS && self.local.is_due_for_weighing() {
             self.local.weigh(&mut self.states)?;
         }
-        let group = self.local.group(&mut self.states)?;
+        let group = if words.iter().all(Option::is_some) {
+            let words = words.map(Option::unwrap_or_default);
+            self.local.group(self.key.hash_of(&words), &words, &mut self.states)?
+        } else {
+            self.key.clear();
+            fill(&mut self.key);
+            self.local.group(self.key.hash(), self.key.words(), &mut self.states)?
+        };
+        if group >= self.states.len() {
+            self.states.push(S::EMPTY);
+        }
         Ok(&mut self.states[group])
     }
 
@@ -127,8 +131,8 @@ impl<S: State> Total<S> {
 
 impl<S: State> TotalLane<'_, S> {
     #[inline]
-    pub fn state(&mut self) -> Result<&mut S> {
-        Ok(&mut self.state)
+    pub fn state(&mut self) -> &mut S {
+        &mut self.state
     }
 
     #[inline]

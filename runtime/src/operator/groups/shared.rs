@@ -1,7 +1,7 @@
 //! The tables that all threads merge their groups into.
 
 use std::{
-    array, slice,
+    slice,
     sync::{
         Mutex, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -21,7 +21,6 @@ use crate::{
         spill::{Chunk, Spill},
         unlocked,
     },
-    row::hash_words,
 };
 
 const PARTITIONS: usize = 1 << PARTITION_BITS;
@@ -39,10 +38,14 @@ pub(super) struct Shared {
 
 /// All the groups of a thread that saw few.
 pub(super) struct Few {
+    pub arrivals: Arrivals,
     pub index: KeyIndex,
     pub states: Box<dyn States>,
     pub first_seen: Vec<u64>,
 }
+
+/// The groups of a thread's table, by partition.
+pub(super) struct Arrivals([Vec<Arrival>; PARTITIONS]);
 
 struct Partition {
     table: Table,
@@ -67,31 +70,30 @@ impl Shared {
         locked(&self.few).push(few);
     }
 
-    pub fn merge(&self, index: &KeyIndex, states: &dyn States) -> Result<()> {
+    /// Leaves no `arrivals`.
+    pub fn merge(&self, Arrivals(parts): &mut Arrivals, index: &KeyIndex, states: &dyn States) -> Result<()> {
         let partitions = self.partitions.get_or_init(|| {
             (0..PARTITIONS).map(|_| Mutex::new(Partition { table: self.new_table(), written: Vec::new() })).collect()
         });
-        let mut parts: [_; PARTITIONS] = array::from_fn(|_| Vec::with_capacity(index.len() * 3 / 2 / PARTITIONS));
-        arrivals(index).for_each(|arrival| parts[arrival.hash as usize % PARTITIONS].push(arrival));
-
         // Threads start far apart, so that they seldom want the same lock.
         let start = self.merges.fetch_add(PARTITIONS * 5 / 8 - 1, Relaxed) % PARTITIONS;
         let memory = self.context.memory();
         for part in (start..PARTITIONS).chain(0..start).filter(|&part| !parts[part].is_empty()) {
             let partition = &mut *locked(&partitions[part]);
-            partition.table.merge(&parts[part], states);
+            partition.table.merge(&parts[part], index, states);
             let worth_writing = partition.table.size() > memory.limit() / PARTITIONS / 8;
             if worth_writing && !memory.has_room_for(0) || partition.table.index.is_full() {
                 self.write(partition)?;
             }
         }
+        parts.iter_mut().for_each(Vec::clear);
         Ok(())
     }
 
     pub fn finish(self) -> Result<Merged> {
         let few = std::mem::take(&mut *locked(&self.few));
         let Some(partitions) = self.partitions.get() else { return Ok(Merged::in_memory(vec![self.in_order(&few)])) };
-        few.iter().try_for_each(|few| self.merge(&few.index, &*few.states))?;
+        few.into_iter().try_for_each(|mut few| self.merge(&mut few.arrivals, &few.index, &*few.states))?;
 
         // Merging what was written needs the memory that the other partitions hold.
         let spilled = partitions.iter().any(|partition| !locked(partition).written.is_empty());
@@ -113,11 +115,12 @@ impl Shared {
     fn in_order(&self, tables: &[Few]) -> Table {
         let mut groups = Vec::new();
         for few in tables {
-            groups.extend(arrivals(&few.index).map(|arrival| (few.first_seen[arrival.group], arrival, &*few.states)));
+            let position = |arrival: &Arrival| few.first_seen[few.index.entry(arrival.place).0];
+            groups.extend(few.arrivals.0.iter().flatten().map(|arrival| (position(arrival), *arrival, few)));
         }
         groups.sort_by_key(|&(position, ..)| position);
         let mut table = self.new_table();
-        groups.into_iter().for_each(|(_, arrival, states)| table.merge(&[arrival], states));
+        groups.into_iter().for_each(|(_, arrival, few)| table.merge(&[arrival], &few.index, &*few.states));
         table
     }
 
@@ -132,10 +135,15 @@ impl Shared {
     }
 }
 
-fn arrivals(index: &KeyIndex) -> impl Iterator<Item = Arrival<'_>> {
-    let mut place = Place::default();
-    (0..index.len()).map(move |group| {
-        let key = index.next_key(&mut place);
-        Arrival { hash: hash_words(key), key, group }
-    })
+impl Default for Arrivals {
+    fn default() -> Arrivals {
+        Arrivals([const { Vec::new() }; PARTITIONS])
+    }
+}
+
+impl Arrivals {
+    #[inline]
+    pub fn push(&mut self, hash: u64, place: Place) {
+        self.0[hash as usize % PARTITIONS].push(Arrival { hash, place });
+    }
 }

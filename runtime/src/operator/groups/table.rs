@@ -8,6 +8,7 @@ use crate::{
     operator::{
         State,
         index::{KeyIndex, Place},
+        prefetch::prefetch,
         rows::{Block, Rows},
         spill::{Chunk, Spill},
     },
@@ -16,9 +17,6 @@ use crate::{
 
 /// A `Vec` of states. This is all that is compiled for each query.
 pub(super) trait States: Any + Send + Sync {
-    /// Adds an empty state.
-    fn push(&mut self);
-
     fn clear(&mut self);
 
     /// Merges `other[from]` into `self[to]` for each pair. A `to` just past the end adds a state. Gives the change in
@@ -44,18 +42,18 @@ impl dyn States {
 }
 
 impl<S: State> States for Vec<S> {
-    #[inline]
-    fn push(&mut self) {
-        self.push(S::EMPTY);
-    }
-
     fn clear(&mut self) {
         self.clear();
     }
 
     fn merge(&mut self, other: &dyn States, pairs: &[(u32, u32)]) -> isize {
         let (other, mut change) = (other.typed::<S>(), 0);
-        for &(from, to) in pairs {
+        pairs.iter().take(AHEAD).for_each(|&(_, to)| prefetch(self, to as usize));
+        for (at, &(from, to)) in pairs.iter().enumerate() {
+            if let Some(&(from, to)) = pairs.get(at + AHEAD) {
+                prefetch(other, from as usize);
+                prefetch(self, to as usize);
+            }
             match self.get(to as usize) {
                 Some(state) => change -= state.heap_size() as isize,
                 None => self.push(S::EMPTY),
@@ -86,11 +84,10 @@ impl<S: State> States for Vec<S> {
 
 /// A group on its way into a table.
 #[derive(Clone, Copy)]
-pub(super) struct Arrival<'a> {
+pub(super) struct Arrival {
     pub hash: u64,
-    pub key: &'a [Word],
-    /// Its number among the states that come with it.
-    pub group: usize,
+    /// In the index that comes with it.
+    pub place: Place,
 }
 
 pub(super) struct Table {
@@ -98,20 +95,29 @@ pub(super) struct Table {
     pub states: Box<dyn States>,
     /// Where each block of keys starts.
     blocks: Vec<Place>,
+    /// Scratch: the groups to merge, and those they merge into.
+    pairs: Vec<(u32, u32)>,
     heap_size: usize,
     held: Reservation,
 }
 
 const GROUPS_IN_BLOCK: usize = 4096;
 
-/// Groups whose cache misses overlap.
-const BATCH: usize = 64;
+/// How many groups before its use memory is asked for.
+const AHEAD: usize = 12;
 
 const CHUNK_SIZE: usize = 64 << 10;
 
 impl Table {
     pub fn new(context: &Context, states: Box<dyn States>) -> Table {
-        Table { index: KeyIndex::new(), states, blocks: Vec::new(), heap_size: 0, held: context.memory().reserve(0) }
+        Table {
+            index: KeyIndex::dense(),
+            states,
+            blocks: Vec::new(),
+            pairs: Vec::new(),
+            heap_size: 0,
+            held: context.memory().reserve(0),
+        }
     }
 
     /// The one state of `states`, under an empty key.
@@ -134,27 +140,36 @@ impl Table {
         (self.blocks[block], block * GROUPS_IN_BLOCK..self.index.len().min((block + 1) * GROUPS_IN_BLOCK))
     }
 
-    pub fn merge(&mut self, arrivals: &[Arrival], states: &dyn States) {
-        let mut pairs = [(0, 0); BATCH];
-        for batch in arrivals.chunks(BATCH) {
-            self.index.warm(batch.iter().map(|arrival| arrival.hash));
-            for (pair, arrival) in pairs.iter_mut().zip(batch) {
-                *pair = (arrival.group as u32, self.number(arrival.hash, arrival.key) as u32);
+    pub fn merge(&mut self, arrivals: &[Arrival], keys: &KeyIndex, states: &dyn States) {
+        self.pairs.clear();
+        for step in 0..arrivals.len() + 2 * AHEAD {
+            if let Some(arrival) = arrivals.get(step) {
+                self.index.prefetch_slot(arrival.hash);
             }
-            self.heap_size = self.heap_size.saturating_add_signed(self.states.merge(states, &pairs[..batch.len()]));
+            if let Some(arrival) = arrivals.get(step.wrapping_sub(AHEAD)) {
+                self.index.prefetch_key(arrival.hash);
+                keys.prefetch_entry(arrival.place);
+            }
+            if let Some(arrival) = arrivals.get(step.wrapping_sub(2 * AHEAD)) {
+                let (from, key) = keys.entry(arrival.place);
+                let to = self.number(arrival.hash, key);
+                self.pairs.push((from as u32, to as u32));
+            }
         }
+        self.heap_size = self.heap_size.saturating_add_signed(self.states.merge(states, &self.pairs));
         self.held.resize(self.index.size() + self.states.own_size() + self.heap_size);
     }
 
     /// Merges a chunk that [`write`](Self::write) wrote. `scratch` is left empty.
     pub fn merge_chunk(&mut self, chunk: &[u8], scratch: &mut dyn States) {
-        let (mut rows, mut arrivals) = (Block::new(chunk), Vec::new());
+        let (mut rows, mut keys, mut arrivals) = (Block::new(chunk), KeyIndex::new(), Vec::new());
         while let Some(mut row) = rows.next_row().map(Reader::new) {
             let (key, _) = row.bytes().as_chunks();
-            arrivals.push(Arrival { hash: hash_words(key), key, group: arrivals.len() });
+            arrivals.push(Arrival { hash: hash_words(key), place: keys.end() });
+            keys.append(key);
             scratch.load(&mut row);
         }
-        self.merge(&arrivals, scratch);
+        self.merge(&arrivals, &keys, scratch);
         scratch.clear();
     }
 
@@ -181,7 +196,7 @@ impl Table {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, hash: u64, key: &[Word]) -> usize {
         self.index.find(hash, key).unwrap_or_else(|| {
             if self.index.len().is_multiple_of(GROUPS_IN_BLOCK) {

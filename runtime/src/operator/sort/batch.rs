@@ -2,7 +2,10 @@
 
 use crate::{
     Error, Result,
-    operator::rows::{Block, Rows},
+    operator::{
+        prefetch::prefetch,
+        rows::{Block, Rows},
+    },
     row::{Reader, Writer},
 };
 
@@ -70,7 +73,13 @@ impl Batch {
 
     /// In the order they came, or that [`sort`](Self::sort) left.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
-        self.entries.iter().map(|&entry| row(&self.rows, entry))
+        self.entries.iter().enumerate().map(|(at, &entry)| {
+            if let Some(&later) = self.entries.get(at + 12) {
+                prefetch(self.rows.bytes(), later as u32 as usize);
+                prefetch(self.rows.bytes(), later as u32 as usize + 48);
+            }
+            row(&self.rows, entry)
+        })
     }
 
     /// Sorts by the first bytes of the keys, and then each stretch of ties by the next bytes.
