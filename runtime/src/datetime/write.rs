@@ -1,0 +1,134 @@
+//! Dates and timestamps as text.
+
+use super::{
+    civil::{Clock, Date, days_of},
+    zone::Zone,
+};
+
+/// How much of a second an ISO timestamp shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Digits {
+    Millis = 3,
+    Micros = 6,
+}
+
+/// `2024-03-07`. A year of more than four digits has a sign.
+pub fn write_date(out: &mut String, days: i32) {
+    let Date { year, month, day } = Date::of(days);
+    if (0..10_000).contains(&year) {
+        write_pair(out, year as u32 / 100);
+        write_pair(out, year as u32 % 100);
+    } else {
+        out.push(if year < 0 { '-' } else { '+' });
+        write_padded(out, year.unsigned_abs().into(), 4);
+    }
+    out.push('-');
+    write_pair(out, month);
+    out.push('-');
+    write_pair(out, day);
+}
+
+/// `2024-03-07 13:05:09.12`, as a cast spells it.
+pub fn write_timestamp(out: &mut String, instant: i64, zone: &Zone) {
+    write_timestamp_ntz(out, zone.wall(instant));
+}
+
+/// `2024-03-07 13:05:09.12`, as a cast spells it.
+pub fn write_timestamp_ntz(out: &mut String, wall: i64) {
+    let micro = write_to_second(out, wall, ' ');
+    write_fraction(out, micro);
+}
+
+/// `2024-03-07T13:05:09.120+01:00`, as `to_json` spells it.
+pub fn write_iso_timestamp(out: &mut String, instant: i64, zone: &Zone, digits: Digits) {
+    write_iso_timestamp_ntz(out, zone.wall(instant), digits);
+    write_offset(out, zone.offset_at(instant), OffsetStyle::ISO);
+}
+
+/// `2024-03-07T13:05:09.120`, as `to_json` spells it.
+pub fn write_iso_timestamp_ntz(out: &mut String, wall: i64, digits: Digits) {
+    let micro = write_to_second(out, wall, 'T');
+    out.push('.');
+    write_micros(out, micro, digits as usize);
+}
+
+/// Returns the microseconds that are left to write.
+fn write_to_second(out: &mut String, wall: i64, separator: char) -> u32 {
+    let clock = Clock::of(wall);
+    write_date(out, days_of(wall));
+    for (mark, value) in [(separator, clock.hour), (':', clock.minute), (':', clock.second)] {
+        out.push(mark);
+        write_pair(out, value);
+    }
+    clock.micro
+}
+
+/// The point and the digits up to the last that is not zero, if there is one.
+pub(super) fn write_fraction(out: &mut String, micro: u32) {
+    if micro != 0 {
+        out.push('.');
+        write_micros(out, micro, 6);
+        out.truncate(out.trim_end_matches('0').len());
+    }
+}
+
+/// The first `digits` digits of a fraction of a second.
+pub(super) fn write_micros(out: &mut String, micro: u32, digits: usize) {
+    let end = out.len() + digits;
+    for pair in [micro / 10_000, micro / 100 % 100, micro % 100] {
+        write_pair(out, pair);
+    }
+    out.extend((6..digits).map(|_| '0'));
+    out.truncate(end);
+}
+
+/// Two digits, for a value under 100.
+#[inline]
+fn write_pair(out: &mut String, value: u32) {
+    // The masks show that the digits are ASCII, which makes each push a plain store.
+    out.push(char::from(b'0' + ((value / 10) as u8 & 0xf)));
+    out.push(char::from(b'0' + ((value % 10) as u8 & 0xf)));
+}
+
+pub(super) fn write_padded(out: &mut String, value: u64, width: usize) {
+    if width == 2 && value < 100 {
+        return write_pair(out, value as u32);
+    }
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(value);
+    out.extend((digits.len()..width).map(|_| '0'));
+    out.push_str(digits);
+}
+
+/// One of Java's ways to spell an offset from UTC.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OffsetStyle {
+    /// What stands for no offset, unless that is spelled like any other.
+    pub zero: Option<&'static str>,
+    pub colons: bool,
+    /// Whether minutes are written even if they are zero.
+    pub minutes: bool,
+    /// Whether seconds are written, if they are not zero.
+    pub seconds: bool,
+}
+
+impl OffsetStyle {
+    pub const ISO: OffsetStyle = OffsetStyle { zero: Some("Z"), colons: true, minutes: true, seconds: false };
+    pub const ID: OffsetStyle = OffsetStyle { seconds: true, ..OffsetStyle::ISO };
+}
+
+pub(super) fn write_offset(out: &mut String, offset: i32, style: OffsetStyle) {
+    let size = offset.unsigned_abs();
+    let (minutes, seconds) = (size / 60 % 60, if style.seconds { size % 60 } else { 0 });
+    if let Some(zero) = style.zero.filter(|_| size < 60 && seconds == 0) {
+        return out.push_str(zero);
+    }
+    out.push(if offset < 0 { '-' } else { '+' });
+    write_pair(out, size / 3600);
+    for (value, shown) in [(minutes, style.minutes || minutes != 0), (seconds, seconds != 0)] {
+        if shown {
+            out.extend(style.colons.then_some(':'));
+            write_pair(out, value);
+        }
+    }
+}
