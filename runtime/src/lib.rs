@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod arena;
+pub mod datetime;
 pub mod decimal;
 pub mod digest;
 pub mod error;

@@ -172,7 +172,10 @@ mod tests {
             let days = rng.i32(-4_000_000..2_900_000);
             let instant = jiff::Timestamp::from_second(i64::from(days) * 86_400).unwrap();
             let (ours, theirs) = (Date::of(days), jiff::tz::Offset::UTC.to_datetime(instant).date());
-            assert_eq!(ours, Date { year: theirs.year().into(), month: theirs.month() as u32, day: theirs.day() as u32 });
+            assert_eq!(
+                ours,
+                Date { year: theirs.year().into(), month: theirs.month() as u32, day: theirs.day() as u32 }
+            );
             assert_eq!(ours.day_of_year(), theirs.day_of_year() as u32);
             assert_eq!(days_in_month(ours.year, ours.month), theirs.days_in_month() as u32);
             assert_eq!(iso_week(days), (theirs.iso_week_date().year().into(), theirs.iso_week_date().week() as u32));

@@ -22,5 +22,7 @@ pub use interval::{
 };
 pub use parse::{Moment, parse_date, parse_iso_date, parse_moment, parse_timestamp, parse_timestamp_ntz};
 pub use pattern::Pattern;
-pub use write::{Digits, write_date, write_iso_timestamp, write_iso_timestamp_ntz, write_timestamp, write_timestamp_ntz};
+pub use write::{
+    Digits, write_date, write_iso_timestamp, write_iso_timestamp_ntz, write_timestamp, write_timestamp_ntz,
+};
 pub use zone::Zone;

@@ -127,7 +127,9 @@ fn offset_in(region: &TimeZone, instant: i64) -> i32 {
 /// The offset at which a wall time is first seen, and the one at which it is seen again.
 fn offsets_of(region: &TimeZone, wall: i64) -> (i32, Option<i32>) {
     match region.to_ambiguous_timestamp(Offset::UTC.to_datetime(within_rules(wall))).offset() {
-        AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => (offset.seconds(), None),
+        AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => {
+            (offset.seconds(), None)
+        }
         AmbiguousOffset::Fold { before, after } => (before.seconds(), Some(after.seconds())),
     }
 }

@@ -26,12 +26,19 @@ enum Item {
     ShortYear,
     /// This many digits of a second's fraction. Fewer are read too.
     Fraction(usize),
-    Name { field: Field, full: bool },
+    Name {
+        field: Field,
+        full: bool,
+    },
     Offset(OffsetStyle),
     /// `GMT+8`, or in full `GMT+08:00`.
-    GmtOffset { full: bool },
+    GmtOffset {
+        full: bool,
+    },
     ZoneId,
-    ZoneName { full: bool },
+    ZoneName {
+        full: bool,
+    },
     /// The start of a section that a text may lack, with the number of items in it.
     Optional(usize),
 }
@@ -236,7 +243,8 @@ mod tests {
     #[test]
     fn what_is_formatted_parses_back() {
         let zone = Zone::prepare("America/St_Johns").unwrap();
-        let patterns = ["yyyyMMddHHmmssXX", "d MMMM y G h:m:s a O", "yyyy-DDD'T'kk:mm[:ss] xxx VV", "MMM d, y K:m:s a Z"];
+        let patterns =
+            ["yyyyMMddHHmmssXX", "d MMMM y G h:m:s a O", "yyyy-DDD'T'kk:mm[:ss] xxx VV", "MMM d, y K:m:s a Z"];
         let patterns = patterns.map(|text| Pattern::prepare(text).unwrap());
         check(2000, |rng| {
             let (pattern, mut text) = (&patterns[rng.usize(..patterns.len())], String::new());
