@@ -12,6 +12,7 @@ pub mod plan;
 pub mod route;
 pub mod source;
 pub mod syntax;
+pub mod typing;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};
 pub use host::Host;

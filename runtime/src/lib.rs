@@ -7,6 +7,7 @@
 
 mod arena;
 pub mod datetime;
+pub mod cast;
 pub mod decimal;
 pub mod digest;
 pub mod error;

@@ -125,6 +125,29 @@ impl<'a> Value<'a> {
         T::from_value(self)
     }
 
+    /// The value of any integer type, widened.
+    #[inline]
+    pub fn integer(self) -> Option<i64> {
+        match self {
+            Value::I8(value) => Some(value.into()),
+            Value::I16(value) => Some(value.into()),
+            Value::I32(value) => Some(value.into()),
+            Value::I64(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// `value` as `ty` holds it, if it fits. `ty` is any type that an integer of up to 64 bits holds.
+    #[inline]
+    pub fn from_integer(value: i64, ty: Type) -> Option<Self> {
+        match ty {
+            Type::TinyInt => value.try_into().ok().map(Value::I8),
+            Type::SmallInt => value.try_into().ok().map(Value::I16),
+            Type::Int | Type::Date | Type::YearMonth(..) => value.try_into().ok().map(Value::I32),
+            _ => Some(Value::I64(value)),
+        }
+    }
+
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)

@@ -24,8 +24,8 @@ impl Generator<'_> {
                 Code::unboxed(quote!(parameters[#index]), ty)
             }
 
-            Op::Call(_) => return Err(Diagnostic::unsupported("calls", expr.span)),
-            Op::Cast(_) => return Err(Diagnostic::unsupported("casts", expr.span)),
+            Op::Call(declaration) => self.call(declaration, expr)?,
+            Op::Cast(on_failure) => self.cast(expr, *on_failure)?,
 
             Op::VariantPath(_) => return Err(Diagnostic::unsupported("paths", expr.span)),
 

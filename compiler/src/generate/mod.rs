@@ -7,6 +7,8 @@
 //! The code calls the runtime as `rt`, which the front end imports. It must build in any edition from 2021 on, and
 //! where `unsafe` is forbidden.
 
+mod call;
+mod cast;
 mod code;
 mod expr;
 mod flow;

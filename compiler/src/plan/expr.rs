@@ -18,8 +18,26 @@ pub struct Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Expr) -> bool {
-        self.op == other.op && self.ty == other.ty && self.args == other.args
+        alike(self, other, &mut Vec::new())
     }
+}
+
+/// `bound` pairs the variables of the lambdas and `Let`s around the two: their ids differ, and do not count.
+fn alike(left: &Expr, right: &Expr, bound: &mut Vec<(Column, Column)>) -> bool {
+    let same_op = match (&left.op, &right.op) {
+        (Op::Let(left), Op::Let(right)) => {
+            bound.push((*left, *right));
+            true
+        }
+        (Op::Lambda(left), Op::Lambda(right)) => {
+            bound.extend(left.iter().copied().zip(right.iter().copied()));
+            left.len() == right.len()
+        }
+        (Op::Column(left), Op::Column(right)) => left == right || bound.contains(&(*left, *right)),
+        (left, right) => left == right,
+    };
+    let mut args = left.args.iter().zip(&right.args);
+    same_op && left.ty == right.ty && left.args.len() == right.args.len() && args.all(|(a, b)| alike(a, b, bound))
 }
 
 /// What an expression does with its `args`.

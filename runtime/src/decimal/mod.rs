@@ -1,9 +1,11 @@
 //! Decimals: up to 38 digits in an `i128`, with a precision and a scale that their type fixes. Halves round away from zero.
 
+mod arithmetic;
 mod text;
 
 use std::{cmp::Ordering, fmt};
 
+pub use arithmetic::{add, divide, divide_wide, multiply, quotient, remainder};
 pub use text::{ParseError, parse, write, write_scientific};
 
 use crate::{Error, Result, Type};

@@ -21,9 +21,10 @@
 //! | parameter | takes |
 //! | --- | --- |
 //! | `STRING`, `ARRAY<INT>`, ... | that type, or one that Spark casts to it implicitly |
-//! | `DECIMAL`, `STRUCT`, `YEAR_MONTH`, `DAY_TIME` | any type of that kind |
+//! | `STRICT INT` | that type, or one that widens to it: never a string, and nothing that could be cut |
+//! | `NUMERIC`, `INTEGRAL`, `DECIMAL`, `STRUCT`, `YEAR_MONTH`, `DAY_TIME` | any type of that kind |
 //! | `ANY` | any type, as it is |
-//! | `T`, `U`, `K`, `V`, `ARRAY<T>`, `MAP<K, V>` | any type; all uses of a letter widen to one type |
+//! | `T`, `U`, `K`, `V`, `ARRAY<T>`, `MAP<K, V>`, `STRUCT<a: T>` | any type; all uses of a letter widen to one type |
 //! | `ORDERED T` | a type that has an order (write `ORDERED` at one use) |
 //! | `(T, INT) -> U` | a lambda |
 //! | `CONST STRING` | only a constant |
@@ -32,12 +33,12 @@
 //! | `input: VARIANT` | an argument that may be given by name |
 //!
 //! The result is a type, which may use the letters, or `?` with a `#[typed(rule)]` line after the `sql` lines: a
-//! [`Rule`] that gives the type from the arguments, and may refuse them.
+//! [`Rule`] that gives the type from the arguments, and may refuse them. Under a stated type, a rule only refuses.
 //!
 //! # The Rust signature
 //!
 //! Parameters stand for the SQL arguments in order. A null argument makes the result null without a call, unless its
-//! parameter is an `Option`, a `Value` or a `Typed`.
+//! parameter is an `Option`, a `Value` or a `Typed`. Such a parameter is null too where a shape has no argument for it.
 //!
 //! | parameter | receives |
 //! | --- | --- |
@@ -46,7 +47,7 @@
 //! | `Value`, `Typed` | an argument of any type, null too; `Typed` has its type as well |
 //! | `NotNull<Value>`, `NotNull<Typed>` | the same, but never null |
 //! | `&[X]`, for `...` | the further arguments, each as an `X` of this table |
-//! | `&mut dyn FnMut(Value, ..) -> Result<Value>` | a lambda. It may leave out its last parameters |
+//! | `&mut dyn FnMut(Value, ..) -> Result<Value>` | a lambda. The SQL may leave out a last `INT` parameter |
 //! | `&P`, where `P:` [`Prepare`] | a string argument, prepared: once if it is a constant. Name `P` by its path from `crate::` |
 //! | `&[(&str, &str)]` | a constant map of options |
 //!
@@ -99,7 +100,7 @@ pub type NotNull<T> = T;
 macro_rules! functions {
     ($(
         $(#[doc = $doc:literal])*
-        $(#[sql($sql:literal)])+
+        $(#[sql($sql:expr)])+
         $(#[typed($rule:expr)])?
         $(#[example($call:literal, $answer:literal)])*
         $(#[allow($lint:path)])?

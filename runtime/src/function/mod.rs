@@ -1,7 +1,14 @@
 //! The SQL functions, a family a module. [`declare`] says how to add one.
 
 pub mod aggregate;
+pub mod arithmetic;
+pub mod array;
+pub mod conditional;
 pub mod declare;
+mod distinct;
+pub mod lambda;
+pub mod map;
+pub mod sequence;
 
 pub(crate) use declare::functions;
 pub use declare::{Argument, Declaration, NotNull, Prepare, Prepared, Rule, prepare};
@@ -9,6 +16,19 @@ pub use declare::{Argument, Declaration, NotNull, Prepare, Prepared, Rule, prepa
 /// The scalar functions, under the heading that the reference gives them.
 #[rustfmt::skip]
 pub const FAMILIES: &[(&str, &[Declaration])] = &[
+    ("Conditions", conditional::DECLARATIONS),
+    ("Arithmetic", arithmetic::int::DECLARATIONS),
+    ("Arithmetic", arithmetic::bigint::DECLARATIONS),
+    ("Arithmetic", arithmetic::smallint::DECLARATIONS),
+    ("Arithmetic", arithmetic::tinyint::DECLARATIONS),
+    ("Arithmetic", arithmetic::double::DECLARATIONS),
+    ("Arithmetic", arithmetic::float::DECLARATIONS),
+    ("Arithmetic", arithmetic::decimal::DECLARATIONS),
+    ("Arithmetic", arithmetic::DECLARATIONS),
+    ("Arrays", array::DECLARATIONS),
+    ("Arrays", sequence::DECLARATIONS),
+    ("Maps", map::DECLARATIONS),
+    ("Lambdas", lambda::DECLARATIONS),
 ];
 
 /// The aggregate functions, a module at a time.
