@@ -12,6 +12,7 @@ pub mod decimal;
 pub mod digest;
 pub mod error;
 pub mod exec;
+pub mod field;
 pub mod function;
 pub mod json;
 pub mod number;
