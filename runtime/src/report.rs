@@ -179,9 +179,9 @@ impl Report {
 }
 
 fn string(text: &str) -> String {
-    let mut out = Vec::new();
+    let mut out = String::new();
     write_string(&mut out, text);
-    String::from_utf8_lossy(&out).into_owned()
+    out
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -27,7 +27,7 @@ impl Generator<'_> {
             Op::Call(declaration) => self.call(declaration, expr)?,
             Op::Cast(on_failure) => self.cast(expr, *on_failure)?,
 
-            Op::VariantPath(_) => return Err(Diagnostic::unsupported("paths", expr.span)),
+            Op::VariantPath(steps) => self.variant_path(&args[0], steps)?,
 
             Op::Compare(comparison) => self.compare(*comparison, args)?,
             Op::And => self.connect(args, false)?,

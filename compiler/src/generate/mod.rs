@@ -14,6 +14,7 @@ mod expr;
 mod flow;
 mod names;
 mod stream;
+mod variant;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;

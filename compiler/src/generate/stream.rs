@@ -10,7 +10,7 @@ use super::{
     flow::Flow,
 };
 use crate::{
-    Diagnostic, Result,
+    Result,
     plan::{Column, Expr, Generate, Plan, Query},
 };
 
@@ -63,7 +63,11 @@ impl Generator<'_> {
                 Some(Code::unboxed(quote!((item.1).0), *keys)),
                 Code::unboxed(quote!((item.1).1), *values),
             ),
-            _ => return Err(Diagnostic::unsupported("variant_explode", generate.collection.span)),
+            _ => (
+                quote!(#name.unwrap_or(rt::Variant::NULL).explode(arena)),
+                Some(Code::new(quote!((item.1).0), Type::String, true)),
+                Code::new(quote!((item.1).1), Type::Variant, false),
+            ),
         };
         let items = quote!(#items.enumerate());
         let items = if generate.outer { quote!(rt::exec::or_none(#items)) } else { items };

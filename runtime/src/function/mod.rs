@@ -9,6 +9,8 @@ mod distinct;
 pub mod lambda;
 pub mod map;
 pub mod sequence;
+pub mod json;
+pub mod variant;
 
 pub(crate) use declare::functions;
 pub use declare::{Argument, Declaration, NotNull, Prepare, Prepared, Rule, prepare};
@@ -29,6 +31,8 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Arrays", sequence::DECLARATIONS),
     ("Maps", map::DECLARATIONS),
     ("Lambdas", lambda::DECLARATIONS),
+    ("JSON", json::DECLARATIONS),
+    ("Variants", variant::DECLARATIONS),
 ];
 
 /// The aggregate functions, a module at a time.
@@ -42,4 +46,5 @@ pub const AGGREGATES: &[&[Declaration]] = &[
     aggregate::percentile::DECLARATIONS,
     aggregate::estimate::DECLARATIONS,
     aggregate::elementwise::DECLARATIONS,
+    aggregate::schema::DECLARATIONS,
 ];

@@ -53,17 +53,16 @@ pub(super) fn unescape(mut raw: &str, mut emit: impl FnMut(&str)) {
 }
 
 /// Appends `text` as a JSON string, escaping only what must be, as Spark does.
-pub fn write_string(out: &mut Vec<u8>, text: &str) {
+pub fn write_string(out: &mut String, mut text: &str) {
     out.reserve(text.len() + 2);
-    out.push(b'"');
-    let mut rest = text.as_bytes();
-    while let Some(at) = first_to_escape(rest) {
-        out.extend_from_slice(&rest[..at]);
-        write_escape(out, rest[at]);
-        rest = &rest[at + 1..];
+    out.push('"');
+    while let Some(at) = first_to_escape(text.as_bytes()) {
+        out.push_str(&text[..at]);
+        out.extend(escape_for(text.as_bytes()[at]).map(char::from));
+        text = &text[at + 1..];
     }
-    out.extend_from_slice(rest);
-    out.push(b'"');
+    out.push_str(text);
+    out.push('"');
 }
 
 #[inline]
@@ -83,19 +82,17 @@ fn first_to_escape(text: &[u8]) -> Option<usize> {
     text[plain * 16..].iter().position(|&byte| must_escape(byte)).map(|at| plain * 16 + at)
 }
 
-/// Appends the escape for a quote, a backslash or a control character.
-pub(super) fn write_escape(out: &mut Vec<u8>, byte: u8) {
-    let letter = match byte {
-        b'"' | b'\\' => byte,
-        0x08 => b'b',
-        0x0c => b'f',
-        b'\n' => b'n',
-        b'\r' => b'r',
-        b'\t' => b't',
-        _ => {
-            let hex = |digit: u8| b"0123456789ABCDEF"[usize::from(digit)];
-            return out.extend([b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)]);
-        }
+/// The escape for a quote, a backslash or a control character.
+pub(super) fn escape_for(byte: u8) -> impl Iterator<Item = u8> {
+    let (letter, length) = match byte {
+        b'"' | b'\\' => (byte, 2),
+        0x08 => (b'b', 2),
+        0x0c => (b'f', 2),
+        b'\n' => (b'n', 2),
+        b'\r' => (b'r', 2),
+        b'\t' => (b't', 2),
+        _ => (b'u', 6),
     };
-    out.extend([b'\\', letter]);
+    let hex = |digit: u8| b"0123456789ABCDEF"[usize::from(digit)];
+    [b'\\', letter, b'0', b'0', hex(byte >> 4), hex(byte & 15)].into_iter().take(length)
 }

@@ -11,9 +11,11 @@ mod index;
 mod nesting;
 mod node;
 mod plain;
+mod select;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tokens;
+mod write;
 
 use std::cell::RefCell;
 
@@ -23,6 +25,9 @@ use node::Tape;
 pub use node::{Elements, Key, Kind, Members, Node};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
+pub use select::{Selector, to_text, values_named, write_compact};
+pub use write::Style;
+pub(crate) use write::{in_quotes, write_plain};
 
 use crate::Arena;
 

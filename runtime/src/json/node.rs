@@ -74,21 +74,14 @@ pub struct Key<'a> {
 
 impl<'a> Key<'a> {
     pub const fn new(name: &'a str) -> Key<'a> {
-        let (bytes, mut head, mut mask, mut at) = (name.as_bytes(), 0, 0, 0);
-        while at <= bytes.len() && at < 16 {
+        let (bytes, mut head, mut at) = (name.as_bytes(), [b'"'; 16], 0);
+        while at < bytes.len() && at < 16 {
             // A name with a quote could match across the end of a key. No key without escapes has that, or a zero.
-            let byte = if at == bytes.len() {
-                b'"'
-            } else if bytes[at] == b'"' {
-                0
-            } else {
-                bytes[at]
-            };
-            head |= (byte as u128) << (8 * at);
-            mask |= 0xff << (8 * at);
+            head[at] = if bytes[at] == b'"' { 0 } else { bytes[at] };
             at += 1;
         }
-        Key { name, head, mask }
+        let mask = u128::MAX >> (8 * 15usize.saturating_sub(at));
+        Key { name, head: u128::from_le_bytes(head) & mask, mask }
     }
 
     #[inline]

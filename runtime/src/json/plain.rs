@@ -224,7 +224,7 @@ impl<'a> Parser<'a> {
                 Some(&byte) => {
                     let allowed = byte == b'"' || self.dialect.control_characters;
                     self.require(allowed, "a control character in a string", "allowUnquotedControlChars")?;
-                    escape::write_escape(&mut self.out.text, byte);
+                    self.out.text.extend(escape::escape_for(byte));
                     self.at += 1;
                 }
             }
@@ -249,7 +249,7 @@ impl<'a> Parser<'a> {
                 let allowed = self.dialect.any_escape || (rest[1] == b'\'' && self.dialect.single_quotes);
                 self.require(allowed, "this escape", "allowBackslashEscapingAnyCharacter")?;
                 if rest[1] < 0x20 {
-                    escape::write_escape(&mut self.out.text, rest[1]);
+                    self.out.text.extend(escape::escape_for(rest[1]));
                     (b"", 2)
                 } else {
                     (&rest[1..2], 2)

@@ -218,8 +218,8 @@ fn written_strings_read_back() {
     testing::check(500, |rng| {
         let text: String =
             (0..rng.usize(..9)).map(|_| pick(rng, &["seven b", "é", "\"", "\\", "\n", "\x1f"])).collect();
-        let mut written = Vec::new();
+        let mut written = String::new();
         write_string(&mut written, &text);
-        assert_eq!(serde_json::from_slice::<String>(&written).unwrap(), text);
+        assert_eq!(serde_json::from_str::<String>(&written).unwrap(), text);
     });
 }

@@ -235,12 +235,15 @@ impl<'a> Codec<'a> for Interval {
 
 impl<'a> Codec<'a> for Variant<'a> {
     fn write(self, out: &mut Writer) {
-        out.put(self.metadata);
-        out.put(self.value);
+        self.with_parts(|metadata, value| {
+            out.put_length(metadata.len() + value.len());
+            out.bytes.extend_from_slice(metadata);
+            out.bytes.extend_from_slice(value);
+        });
     }
 
     fn read(input: &mut Reader<'a>, _: &'a Arena) -> Self {
-        Variant { metadata: input.bytes(), value: input.bytes() }
+        Variant::decode(input.bytes())
     }
 }
 

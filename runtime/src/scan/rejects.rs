@@ -32,9 +32,9 @@ impl Rejects {
                 absent.insert(file)
             }
         };
-        let mut lines = Vec::new();
+        let mut lines = String::new();
         records.iter().for_each(|record| write_line(&mut lines, source, record));
-        file.write_all(&lines).map_err(failed)
+        file.write_all(lines.as_bytes()).map_err(failed)
     }
 }
 
@@ -47,18 +47,18 @@ fn create(folder: &Path) -> io::Result<(fs::File, PathBuf)> {
     Ok((file, folder.join(path.file_name().unwrap_or_default())))
 }
 
-fn write_line(out: &mut Vec<u8>, source: &str, Spotted { what, record, .. }: &Spotted) {
-    out.extend(br#"{"path":"#);
+fn write_line(out: &mut String, source: &str, Spotted { what, record, .. }: &Spotted) {
+    out.push_str(r#"{"path":"#);
     write_string(out, source);
-    out.extend(br#","line":"#);
-    out.extend(itoa::Buffer::new().format(what.line).as_bytes());
-    out.extend(br#","record":"#);
+    out.push_str(r#","line":"#);
+    out.push_str(itoa::Buffer::new().format(what.line));
+    out.push_str(r#","record":"#);
     write_string(out, &String::from_utf8_lossy(record));
-    out.extend(br#","reason":"#);
+    out.push_str(r#","reason":"#);
     write_string(out, &what.reason());
     if simdutf8::basic::from_utf8(record).is_err() {
-        out.extend(br#","base64":"#);
+        out.push_str(r#","base64":"#);
         write_string(out, &BASE64_STANDARD.encode(record));
     }
-    out.extend(b"}\n");
+    out.push_str("}\n");
 }

@@ -17,6 +17,7 @@ pub mod estimate;
 mod keep;
 pub mod percentile;
 pub mod pick;
+pub mod schema;
 pub mod statistics;
 pub mod sum;
 pub mod tally;

@@ -1,0 +1,91 @@
+//! Functions on JSON that is held as text.
+
+use std::cell::RefCell;
+
+use super::{Argument, NotNull, functions};
+use crate::{
+    Arena, Error, List, Options, Result, Type, Typed, Value,
+    datetime::{Digits, Zone},
+    json::{self, Dialect, Kind, Node, Style},
+};
+
+functions!(
+    /// A struct, an array, a map or a variant as JSON text. A struct leaves out its null fields. The options are those
+    /// of the JSON writer.
+    #[sql("to_json(ANY) -> ?")]
+    #[sql("to_json(ANY, CONST ANY) -> ?")]
+    #[typed(text_type)]
+    #[example("to_json(named_struct('a', array(1, 2), 'b', NULL))", r#"{"a":[1,2]}"#)]
+    pub fn to_json<'a>(
+        value: NotNull<Typed<'a>>,
+        options: &[(&str, &str)],
+        zone: &Zone,
+        arena: &'a Arena,
+    ) -> Result<&'a str> {
+        with_style(options, zone, |style| arena.text(|out| style.write(out, value.value, value.ty, arena)))
+    }
+
+    /// The part of JSON text at a path such as `$.rows[0].id` or `$.rows[*].id`: a string as its text, and anything
+    /// else as JSON. Null if nothing is there, or if the text or the path is wrong.
+    #[sql("get_json_object(STRING, STRING) -> STRING")]
+    #[example(r#"get_json_object('{"a": [{"b": "x"}]}', '$.a[0].b')"#, "x")]
+    pub fn get_json_object<'a>(text: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> Option<&'a str> {
+        path.select(parse(text, arena)?, arena)
+    }
+
+    /// The number of elements in a JSON array. Null for any other text.
+    #[sql("json_array_length(STRICT STRING) -> INT")]
+    #[example("json_array_length('[1, [2, 3]]')", "2")]
+    pub fn json_array_length<'a>(text: &'a str, arena: &'a Arena) -> Option<i32> {
+        parse(text, arena).filter(|root| root.kind() == Kind::Array).map(|array| array.elements().count() as i32)
+    }
+
+    /// The keys of a JSON object, as they are written. Null for any other text.
+    #[sql("json_object_keys(STRICT STRING) -> ARRAY<STRING>")]
+    #[example(r#"json_object_keys('{"b": 1, "a": {"c": 2}}')"#, "[b, a]")]
+    pub fn json_object_keys<'a>(text: &'a str, arena: &'a Arena) -> Option<List<'a>> {
+        let object = parse(text, arena).filter(|root| root.kind() == Kind::Object)?;
+        Some(arena.collect(object.members().map(|(key, _)| Value::or_null(key.string(arena)))))
+    }
+
+    /// The one row of the generator `json_tuple`.
+    #[sql("json_tuple(STRICT STRING, STRICT STRING...) -> ARRAY<STRING>")]
+    pub fn json_tuple<'a>(text: Option<&'a str>, names: &[Option<&str>], arena: &'a Arena) -> List<'a> {
+        let object = text.and_then(|text| parse(text, arena));
+        let text_of = |name: Option<&str>| Some(json::to_text(json::values_named(object?, name?).last()?, arena));
+        arena.collect(names.iter().map(|&name| Value::or_null(text_of(name))))
+    }
+);
+
+/// Reads text as the functions that came from Hive do.
+fn parse<'a>(text: &'a str, arena: &'a Arena) -> Option<Node<'a>> {
+    const HIVE: Dialect = Dialect { control_characters: true, non_numeric_numbers: false, ..Dialect::SPARK };
+    json::parse_leading(text, HIVE, arena).ok()
+}
+
+/// Gives `work` the style for these options. Each thread remembers the last few, since each row has the same.
+fn with_style<T>(options: &[(&str, &str)], zone: &Zone, work: impl FnOnce(&Style) -> T) -> Result<T> {
+    const REMEMBERED: usize = 16;
+    thread_local!(static RECENT: RefCell<Vec<(Options, Zone, Style)>> = const { RefCell::new(Vec::new()) });
+    RECENT.with_borrow_mut(|recent| {
+        let known = recent.iter().find(|known| known.0.iter().eq(options.iter().copied()) && known.1.id() == zone.id());
+        if let Some((_, _, style)) = known {
+            return Ok(work(style));
+        }
+        let options = Options::new(options);
+        let style = Style::with_options(&options, zone, Digits::Millis)?;
+        let outcome = work(&style);
+        recent.truncate(REMEMBERED - 1);
+        recent.insert(0, (options, zone.clone(), style));
+        Ok(outcome)
+    })
+}
+
+fn text_type(arguments: &[Argument]) -> Result<Type> {
+    let ty = arguments[0].ty;
+    if ty.is_nested() || ty == Type::Variant {
+        return Ok(Type::String);
+    }
+    let message = format!("to_json takes a struct, an array, a map or a variant, not {}", ty.sql());
+    Err(Error::new("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", message))
+}
