@@ -84,7 +84,7 @@ impl KeyIndex {
     #[inline]
     pub fn add(&mut self, hash: u64, key: &[Word]) -> usize {
         // A small index is kept sparse, since a collision there is a mispredicted branch on many rows.
-        if self.len * if self.len < 256 { 64 } else { 4 } >= self.slots.len() * self.load {
+        if self.len * if self.len < 256 && self.load == 1 { 64 } else { 4 } >= self.slots.len() * self.load {
             self.grow();
         }
         occupy(&mut self.slots, Slot { tag: (hash >> 32) as u32, start: self.heap.len() as u32 + 1 });
@@ -105,23 +105,22 @@ impl KeyIndex {
     /// The first step of fetching what a look-up will touch.
     #[inline]
     pub fn prefetch_slot(&self, hash: u64) {
-        prefetch(&self.slots, (hash >> 32) as usize & (self.slots.len() - 1));
+        prefetch(&self.slots, (hash >> 32) as usize & (self.slots.len() - 1), 2);
     }
 
     /// The second step, once the slot has had time to come.
     #[inline]
-    pub fn prefetch_key(&self, hash: u64) {
+    pub fn prefetch_key(&self, hash: u64, words: usize) {
         let tag = (hash >> 32) as u32;
         let [first, second] = [0, 1].map(|step| self.slots[(tag as usize + step) & (self.slots.len() - 1)]);
         let start = |slot: Slot, otherwise| select_unpredictable(slot.tag == tag, slot.start, otherwise);
         let start = start(first, start(second, 1)) as usize;
-        prefetch(&self.heap, start.wrapping_sub(1));
-        prefetch(&self.heap, start + 1);
+        prefetch(&self.heap, start.wrapping_sub(1), words + 1);
     }
 
     #[inline]
-    pub fn prefetch_entry(&self, place: Place) {
-        prefetch(&self.heap, place.0 as usize);
+    pub fn prefetch_entry(&self, place: Place, words: usize) {
+        prefetch(&self.heap, place.0 as usize, words + 1);
     }
 
     /// The place of the next key to be added.

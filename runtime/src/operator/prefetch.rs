@@ -2,10 +2,17 @@
 
 #![allow(unsafe_code)]
 
-/// Starts to load the cache line of `items[at]`, and does not wait. `at` may be out of range.
+/// Starts to load the first and the last cache line of `count` items from `at` on, and does not wait. They may be out of
+/// range.
 #[inline(always)]
-pub(super) fn prefetch<T>(items: &[T], at: usize) {
-    let address = items.as_ptr().wrapping_add(at).cast::<i8>();
+pub(super) fn prefetch<T>(items: &[T], at: usize, count: usize) {
+    let start = items.as_ptr().wrapping_add(at);
+    prefetch_line(start.cast());
+    prefetch_line(start.wrapping_add(count).cast::<i8>().wrapping_sub(1));
+}
+
+#[inline(always)]
+fn prefetch_line(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has the instruction, which is only a hint and cannot fault.
     unsafe {

@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{
     shared::{Arrivals, Few, Shared},
-    table::States,
+    table::{Arrival, States},
 };
 use crate::{Result, Worker, operator::index::KeyIndex, row::Word};
 
@@ -70,7 +70,7 @@ impl<'a> Local<'a> {
         if self.first_seen.is_some() {
             self.note_position();
         }
-        self.arrivals.push(hash, self.index.end());
+        self.arrivals.push(Arrival { hash, place: self.index.end(), words: key.len() as u32 });
         Ok(if self.buffering_for > 0 { self.index.append(key) } else { self.index.add(hash, key) })
     }
 
@@ -92,8 +92,9 @@ impl<'a> Local<'a> {
         self.flush(states)?;
         if self.buffering_for > 0 {
             self.buffering_for -= 1;
-        } else if !pays && self.room < self.allowed(MOST_ROOM) {
+        } else if !pays {
             self.buffering_for = 15;
+            self.room = self.allowed(MOST_ROOM / 2);
             self.index = KeyIndex::new();
         }
         Ok(())

@@ -16,8 +16,9 @@ use crate::{
     Context, Result,
     operator::{
         each_piece,
-        index::{KeyIndex, Place},
+        index::KeyIndex,
         locked,
+        prefetch::prefetch,
         spill::{Chunk, Spill},
         unlocked,
     },
@@ -143,7 +144,10 @@ impl Default for Arrivals {
 
 impl Arrivals {
     #[inline]
-    pub fn push(&mut self, hash: u64, place: Place) {
-        self.0[hash as usize % PARTITIONS].push(Arrival { hash, place });
+    pub fn push(&mut self, arrival: Arrival) {
+        let part = &mut self.0[arrival.hash as usize % PARTITIONS];
+        // The processor does not follow this many streams by itself.
+        prefetch(part, part.len() + 8, 1);
+        part.push(arrival);
     }
 }

@@ -48,11 +48,11 @@ impl<S: State> States for Vec<S> {
 
     fn merge(&mut self, other: &dyn States, pairs: &[(u32, u32)]) -> isize {
         let (other, mut change) = (other.typed::<S>(), 0);
-        pairs.iter().take(AHEAD).for_each(|&(_, to)| prefetch(self, to as usize));
+        pairs.iter().take(AHEAD).for_each(|&(_, to)| prefetch(self, to as usize, 1));
         for (at, &(from, to)) in pairs.iter().enumerate() {
             if let Some(&(from, to)) = pairs.get(at + AHEAD) {
-                prefetch(other, from as usize);
-                prefetch(self, to as usize);
+                prefetch(other, from as usize, 1);
+                prefetch(self, to as usize, 1);
             }
             match self.get(to as usize) {
                 Some(state) => change -= state.heap_size() as isize,
@@ -88,6 +88,7 @@ pub(super) struct Arrival {
     pub hash: u64,
     /// In the index that comes with it.
     pub place: Place,
+    pub words: u32,
 }
 
 pub(super) struct Table {
@@ -104,7 +105,7 @@ pub(super) struct Table {
 const GROUPS_IN_BLOCK: usize = 4096;
 
 /// How many groups before its use memory is asked for.
-const AHEAD: usize = 12;
+const AHEAD: usize = 16;
 
 const CHUNK_SIZE: usize = 64 << 10;
 
@@ -145,10 +146,10 @@ impl Table {
         for step in 0..arrivals.len() + 2 * AHEAD {
             if let Some(arrival) = arrivals.get(step) {
                 self.index.prefetch_slot(arrival.hash);
+                keys.prefetch_entry(arrival.place, arrival.words as usize);
             }
             if let Some(arrival) = arrivals.get(step.wrapping_sub(AHEAD)) {
-                self.index.prefetch_key(arrival.hash);
-                keys.prefetch_entry(arrival.place);
+                self.index.prefetch_key(arrival.hash, arrival.words as usize);
             }
             if let Some(arrival) = arrivals.get(step.wrapping_sub(2 * AHEAD)) {
                 let (from, key) = keys.entry(arrival.place);
@@ -165,7 +166,7 @@ impl Table {
         let (mut rows, mut keys, mut arrivals) = (Block::new(chunk), KeyIndex::new(), Vec::new());
         while let Some(mut row) = rows.next_row().map(Reader::new) {
             let (key, _) = row.bytes().as_chunks();
-            arrivals.push(Arrival { hash: hash_words(key), place: keys.end() });
+            arrivals.push(Arrival { hash: hash_words(key), place: keys.end(), words: key.len() as u32 });
             keys.append(key);
             scratch.load(&mut row);
         }
@@ -198,11 +199,12 @@ impl Table {
 
     #[inline(always)]
     fn number(&mut self, hash: u64, key: &[Word]) -> usize {
-        self.index.find(hash, key).unwrap_or_else(|| {
-            if self.index.len().is_multiple_of(GROUPS_IN_BLOCK) {
-                self.blocks.push(self.index.end());
-            }
-            self.index.add(hash, key)
-        })
+        if let Some(known) = self.index.find(hash, key) {
+            return known;
+        }
+        if self.index.len().is_multiple_of(GROUPS_IN_BLOCK) {
+            self.blocks.push(self.index.end());
+        }
+        self.index.add(hash, key)
     }
 }

@@ -75,8 +75,7 @@ impl Batch {
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
         self.entries.iter().enumerate().map(|(at, &entry)| {
             if let Some(&later) = self.entries.get(at + 12) {
-                prefetch(self.rows.bytes(), later as u32 as usize);
-                prefetch(self.rows.bytes(), later as u32 as usize + 48);
+                prefetch(self.rows.bytes(), later as u32 as usize, 64);
             }
             row(&self.rows, entry)
         })
