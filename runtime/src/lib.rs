@@ -6,8 +6,8 @@
 #![deny(unsafe_code)]
 
 mod arena;
-pub mod datetime;
 pub mod cast;
+pub mod datetime;
 pub mod decimal;
 pub mod digest;
 pub mod error;

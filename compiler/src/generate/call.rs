@@ -76,7 +76,7 @@ impl Generator<'_> {
     }
 
     /// `value`, which is the code for `arg`, in the form that a parameter takes.
-    fn passed(&mut self, form: &Form, value: &Code, arg: &Expr) -> TokenStream {
+    pub(super) fn passed(&mut self, form: &Form, value: &Code, arg: &Expr) -> TokenStream {
         if form.optional && value.nullable && form.held != Held::Native {
             let held = Code::variable(&format_ident!("held"), value.ty, false);
             if let Held::Prepared(path) = &form.held {
@@ -142,7 +142,7 @@ pub(super) fn decimal_shape(ty: Type) -> (proc_macro2::Literal, proc_macro2::Lit
 }
 
 /// The value of type `ty` in what a function gave.
-fn returned(result: TokenStream, form: &Form, ty: Type) -> Code {
+pub(super) fn returned(result: TokenStream, form: &Form, ty: Type) -> Code {
     match (&form.held, form.optional) {
         (Held::Value, false) => Code::unboxed(result, ty),
         (Held::Value, true) => Code::unboxed(quote!(#result.unwrap_or_default()), ty),

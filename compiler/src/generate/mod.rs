@@ -7,12 +7,16 @@
 //! The code calls the runtime as `rt`, which the front end imports. It must build in any edition from 2021 on, and
 //! where `unsafe` is forbidden.
 
+mod aggregate;
 mod call;
+mod carry;
 mod cast;
 mod code;
 mod expr;
 mod flow;
 mod names;
+mod sort;
+mod state;
 mod stream;
 mod variant;
 
@@ -25,7 +29,7 @@ use self::{
 };
 use crate::{
     Diagnostic, Result, Source, Span,
-    plan::{Plan, Query, Script, Statement, Target},
+    plan::{ColumnId, Plan, Query, Script, Statement, Target},
 };
 
 /// The items that run `script`. `PROGRAM` is the only public one.
@@ -75,14 +79,16 @@ struct Generator<'a> {
     steps: Vec<TokenStream>,
     /// What those steps have made for pipelines to share.
     resources: Vec<Resource>,
+    /// The columns that each operator reads, from the statement's result down to the current one.
+    readers: Vec<Vec<ColumnId>>,
     functions: Vec<TokenStream>,
     constants: Vec<TokenStream>,
 }
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (steps, resources, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names: Names::default(), steps, resources, functions, constants }
+        let (steps, resources, readers, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names: Names::default(), steps, resources, readers, functions, constants }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -112,6 +118,7 @@ impl<'a> Generator<'a> {
 
     /// Sends the rows of `query` to the resource `sink`, which is an `rt::Sink`.
     fn deliver(&mut self, query: &Query, sink: &Ident, purpose: &str) -> Result<()> {
+        self.readers = vec![query.columns.iter().map(|column| column.id).collect()];
         let mut flow = self.flow(&query.plan)?;
         let lane = self.names.fresh("rows");
         flow.lane(&lane, quote!(rt::Sink::lane(#sink, worker)));
@@ -129,6 +136,13 @@ impl<'a> Generator<'a> {
 
     /// The pipelines that give the rows of `plan`, still open for what is done with them.
     fn flow(&mut self, plan: &Plan) -> Result<Flow> {
+        self.readers.push(carry::read_by(plan));
+        let flow = self.operator(plan);
+        self.readers.pop();
+        flow
+    }
+
+    fn operator(&mut self, plan: &Plan) -> Result<Flow> {
         match plan {
             Plan::Scan(scan) => Err(Diagnostic::unsupported("reading files", scan.source.span)),
             Plan::Values { columns, rows } => self.values(columns, rows),
@@ -140,8 +154,8 @@ impl<'a> Generator<'a> {
             Plan::Limit { input, count, offset } => self.limit(input, count.as_ref(), offset.as_ref()),
             Plan::Union { inputs, columns } => self.union(inputs, columns),
 
-            Plan::Aggregate(_) => Err(Diagnostic::unsupported("aggregation", Span::default())),
-            Plan::Sort { .. } => Err(Diagnostic::unsupported("sorting", Span::default())),
+            Plan::Aggregate(aggregate) => self.aggregate(aggregate),
+            Plan::Sort { input, keys, limit } => self.sort(input, keys, limit.as_ref()),
 
             Plan::Join(_) => Err(Diagnostic::unsupported("joins", Span::default())),
             Plan::Window(_) => Err(Diagnostic::unsupported("windows", Span::default())),

@@ -6,10 +6,10 @@ pub mod array;
 pub mod conditional;
 pub mod declare;
 mod distinct;
+pub mod json;
 pub mod lambda;
 pub mod map;
 pub mod sequence;
-pub mod json;
 pub mod variant;
 
 pub(crate) use declare::functions;

@@ -1,0 +1,73 @@
+//! Code that carries columns through an operator that holds rows as bytes.
+
+use std::collections::HashSet;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{
+    Generator,
+    code::{Code, number},
+};
+use crate::plan::{Column, ColumnId, Plan};
+
+/// More columns than this go as one list, which rustc compiles much faster than a call for each.
+const MOST_UNBOXED: usize = 32;
+
+/// Columns, each with the value that it had when its row was written.
+pub struct Carried(Vec<(Column, Code)>);
+
+/// The columns that `plan` itself reads from its inputs.
+pub fn read_by(plan: &Plan) -> Vec<ColumnId> {
+    let queries = match plan {
+        Plan::Union { inputs, .. } => inputs.iter().collect(),
+        Plan::Recursive(recursive) => vec![&recursive.seed, &recursive.step],
+        _ => Vec::new(),
+    };
+    let given = queries.into_iter().flat_map(|query| &query.columns).map(|column| column.id);
+    plan.exprs().into_iter().flat_map(|expr| expr.columns().into_keys()).chain(given).collect()
+}
+
+impl Generator<'_> {
+    /// The columns of `input` that an operator above the current one reads.
+    pub(super) fn wanted_above(&self, input: &Plan) -> Vec<Column> {
+        let above = self.readers.split_last().map_or(&[][..], |(_, above)| above);
+        let wanted: HashSet<_> = above.iter().flatten().collect();
+        input.columns().into_iter().filter(|column| wanted.contains(&column.id)).collect()
+    }
+
+    pub(super) fn carry(&self, columns: &[Column]) -> Carried {
+        Carried(columns.iter().map(|&column| (column, self.column(column))).collect())
+    }
+
+    /// Binds the columns again, from `reader`: a variable that holds an `rt::row::Reader`.
+    pub(super) fn read_carried(&mut self, carried: &Carried, reader: &TokenStream) -> TokenStream {
+        let list = (carried.0.len() > MOST_UNBOXED).then(|| self.names.fresh("values"));
+        let mut code = match &list {
+            Some(list) => quote!(let #list = #reader.get::<rt::List>(arena);),
+            None => TokenStream::new(),
+        };
+        for (at, (column, written)) in carried.0.iter().enumerate() {
+            let (at, ty) = (number(at), written.rust_type());
+            let value = match &list {
+                Some(list) => Code::unboxed(quote!(#list[#at]), written.ty),
+                None => Code::new(quote!(#reader.get::<#ty>(arena)), written.ty, written.nullable),
+            };
+            code.extend(self.bind(*column, &value));
+        }
+        code
+    }
+}
+
+impl Carried {
+    /// Puts the columns in `writer`, an `rt::row::Writer`.
+    pub fn write(&self, writer: &TokenStream) -> TokenStream {
+        let values = self.0.iter().map(|(_, value)| value);
+        if self.0.len() > MOST_UNBOXED {
+            let values = values.map(Code::boxed);
+            quote!(#writer.put::<rt::List>(&[#(#values),*]);)
+        } else {
+            quote!(#(#writer.put(#values);)*)
+        }
+    }
+}
