@@ -7,6 +7,7 @@
 
 mod arena;
 pub mod cast;
+pub mod csv;
 pub mod datetime;
 pub mod decimal;
 pub mod digest;

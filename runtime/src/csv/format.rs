@@ -1,0 +1,164 @@
+//! The options of the reader, and where the records of a file end.
+
+use super::{
+    dialect::{self, Dialect},
+    head::{self, Layout},
+    kernel::Index,
+    plain::{Bounds, Form, Parsed, open_quote},
+};
+use crate::{
+    Arena, Column, Options, Result, Type, Typed, Value, Variant,
+    datetime::Zone,
+    decimal::Decimal,
+    field::{Cause, Flaw, Guess, Origin, Rules},
+    scan::{Boundary, Framing, Head, ReadOptions, Window, line_boundary},
+};
+
+/// Those that a file's reader takes beside [`scan::OPTIONS`](crate::scan::OPTIONS).
+pub const OPTIONS: &[&str] = &[
+    "sep",
+    "delimiter",
+    "quote",
+    "escape",
+    "charToEscapeQuoteEscaping",
+    "unescapedQuoteHandling",
+    "comment",
+    "lineSep",
+    "multiLine",
+    "header",
+    "enforceSchema",
+    "inferSchema",
+    "preferDate",
+    "ignoreLeadingWhiteSpace",
+    "ignoreTrailingWhiteSpace",
+    "nullValue",
+    "emptyValue",
+    "locale",
+    "dateFormat",
+    "timestampFormat",
+    "timestampNTZFormat",
+    "enableDateTimeParsingFallback",
+    "nanValue",
+    "positiveInf",
+    "negativeInf",
+    "maxColumns",
+    "maxCharsPerColumn",
+    "singleVariantColumn",
+    // These change nothing: inference reads all of the input, and the rest are for writing or tune Spark's parser.
+    "samplingRatio",
+    "quoteAll",
+    "escapeQuotes",
+    "extension",
+    "inputBufferSize",
+    "columnPruning",
+];
+
+/// What the options say about reading CSV.
+pub struct Csv {
+    pub(crate) dialect: Dialect,
+    pub(crate) rules: Rules,
+    pub(super) finds_separator: bool,
+    pub(super) has_header: bool,
+    pub(super) enforces_schema: Option<bool>,
+    pub(super) infers_types: bool,
+    pub(super) null_value: String,
+    pub(super) empty_value: String,
+    pub(crate) max_columns: usize,
+    pub(super) max_chars: Option<usize>,
+    pub(super) record_limit: usize,
+    /// The fields that the schema names. `None` takes each file's own.
+    pub(super) columns: Option<Vec<Column>>,
+}
+
+/// A thread's working memory.
+#[derive(Default)]
+pub struct Scratch {
+    pub(super) index: Option<Index>,
+    pub(super) parsed: Parsed,
+}
+
+impl Csv {
+    /// Checks the options of the format.
+    pub fn new(options: &Options) -> Result<Csv> {
+        let record_limit = ReadOptions::new(options)?.record_limit;
+        Ok(Csv { record_limit, ..Csv::with_origin(options, Zone::UTC, Origin::File)? })
+    }
+
+    pub(crate) fn with_origin(options: &Options, zone: &Zone, origin: Origin) -> Result<Csv> {
+        Ok(Csv {
+            dialect: Dialect::new(options, origin)?,
+            rules: Rules::new(options, zone, origin)?,
+            finds_separator: dialect::separator(options)?.is_none(),
+            has_header: options.flag("header")?.unwrap_or(false),
+            enforces_schema: options.flag("enforceSchema")?,
+            infers_types: options.flag("inferSchema")?.unwrap_or(false),
+            null_value: options.get("nullValue").unwrap_or_default().to_owned(),
+            empty_value: options.get("emptyValue").unwrap_or_default().to_owned(),
+            max_columns: options.number::<u32>("maxColumns")?.map_or(20_480, |most| most as usize),
+            max_chars: options.number::<i32>("maxCharsPerColumn")?.and_then(|most| most.try_into().ok()),
+            record_limit: usize::MAX,
+            columns: None,
+        })
+    }
+
+    /// What a field says, or `None` for null.
+    #[inline]
+    pub(crate) fn text_of<'a>(&'a self, text: &'a str, form: Form) -> Option<&'a str> {
+        let text = match (text, form) {
+            ("", Form::Bare) => return None,
+            ("", _) => &self.empty_value,
+            _ => text,
+        };
+        (text != self.null_value).then_some(text)
+    }
+
+    /// The value of a field that is not null. A variant holds the narrowest scalar that its text spells.
+    pub(crate) fn value_of<'a>(&self, text: &'a str, ty: Type, arena: &'a Arena) -> Result<Value<'a>, Cause> {
+        if ty != Type::Variant {
+            return self.rules.read(text, ty);
+        }
+        let scalar = match (self.rules.guess(text), Decimal::parse(text)) {
+            (Guess::Int, _) => Type::BigInt,
+            (Guess::Double, Ok(decimal)) => decimal.ty(),
+            (guess, _) => self.rules.type_of(guess),
+        };
+        let typed = |ty| self.rules.read(text, ty).map(|value| Typed { value, ty });
+        let variant = Variant::of(typed(scalar).or_else(|_| typed(Type::String))?, arena);
+        variant.map(Value::Variant).map_err(|_| Cause { ty, flaw: Flaw::OutOfRange })
+    }
+
+    pub(super) fn bounds(&self, width: Option<usize>) -> Bounds {
+        Bounds { width, fields: self.max_columns.max(width.unwrap_or(0)), bytes: self.record_limit }
+    }
+}
+
+impl Framing for Csv {
+    type Layout = Layout;
+    type Scratch = Scratch;
+
+    fn open(&self, window: Window, head: &mut Head) -> Result<Option<(Layout, Boundary)>> {
+        head::open(self, window, head)
+    }
+
+    fn guess(&self, layout: &Layout, text: &[u8]) -> Option<Boundary> {
+        line_boundary(text, layout.line_end, 1)
+    }
+
+    /// Most line ends can be seen to be outside quotes from the quote before them. Otherwise the records are read from
+    /// the last line that can.
+    fn cut(&self, layout: &Layout, scratch: &mut Scratch, window: Window, _: u8, wanted: usize) -> Option<Boundary> {
+        let Window { text, is_last } = window;
+        let mut end = line_boundary(text, layout.line_end, wanted)?.offset;
+        while let Some(quote) = open_quote(&layout.dialect, &text[..end]) {
+            end = memchr::memrchr(layout.line_end, &text[..quote]).map_or(0, |before| before + 1);
+        }
+        while end < wanted {
+            end = scratch.parsed.record(&layout.dialect, layout.bounds, text, end, is_last)?.next;
+        }
+        Some(Boundary::at(end))
+    }
+
+    fn line_break(&self, layout: &Layout) -> u8 {
+        layout.line_end
+    }
+}
