@@ -9,6 +9,7 @@ pub mod expand;
 pub mod generate;
 mod host;
 pub mod plan;
+pub mod resolve;
 pub mod route;
 pub mod source;
 pub mod syntax;

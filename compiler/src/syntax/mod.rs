@@ -51,7 +51,7 @@ fn too_long(span: Span) -> Diagnostic {
 }
 
 /// Runs one level of a recursion, on a new stack if this one is nearly full.
-fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(1 << 20, 16 << 20, level)
 }
 

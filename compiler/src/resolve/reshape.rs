@@ -1,0 +1,269 @@
+//! `PIVOT`, which is one aggregation with a filtered call for each cell, and `UNPIVOT`.
+
+use std::collections::{HashMap, HashSet};
+
+use sparkql_runtime::Type;
+
+use super::{
+    Resolver,
+    aggregate::{Aggregated, count_rows},
+    block::{Block, Clause, Env, is_fixed},
+    derived::reads,
+    group::Grouping,
+    namespace::{Attribute, Namespace, Table},
+    query::widest,
+    regroup::Ungrouped,
+    select::sorted,
+    set,
+};
+use crate::{
+    Diagnostic, Result, Span,
+    plan::{Column, Comparison, Expr, Op, Plan, Query, SortKey},
+    syntax::{ExprKind, Item, Name, Pivot, Unpivot},
+    typing::{self, Scope},
+};
+
+const MOST_PIVOT_COLUMNS: usize = 10_000;
+
+/// What each `IN (ANY)` found, by its place in the tree and in the text, so that a view's runs once.
+pub type FoundValues = HashMap<(*const Pivot, usize), Vec<Vec<Option<String>>>>;
+
+/// One of the values after `IN`, with a part for each pivot column.
+struct Heading {
+    name: String,
+    parts: Vec<Expr>,
+}
+
+/// How Spark spells a value as a column's name.
+fn spelled(parts: &[Option<String>]) -> String {
+    let parts: Vec<_> = parts.iter().map(|part| part.as_deref().unwrap_or("null")).collect();
+    if let [only] = parts[..] { only.to_owned() } else { format!("{{{}}}", parts.join(", ")) }
+}
+
+impl Resolver<'_> {
+    pub(super) fn pivot(&mut self, input: Table, pivot: &Pivot, env: Env, span: Span) -> Result<Table> {
+        let column = |name: &Name| input.names.require(&name.parts)?.value(&name.parts);
+        let by = pivot.columns.iter().map(column).collect::<Result<Vec<_>>>()?;
+        if let Some(other) = by.iter().find(|column| !typing::is_orderable(column.ty)) {
+            let message = format!("values of type {} cannot be compared", other.ty.sql());
+            return Err(Diagnostic::new("INCOMPARABLE_PIVOT_COLUMN", message, other.span));
+        }
+        let headings = match &pivot.values {
+            Some(values) => {
+                let mut block = self.block(env, &input.names, Clause::Other("PIVOT"));
+                values.iter().map(|value| block.heading(value, &by)).collect::<Result<_>>()?
+            }
+            None => self.headings_in_data(&input.plan, pivot, &by, span)?,
+        };
+        if headings.len() * pivot.aggregates.len() > MOST_PIVOT_COLUMNS {
+            return Err(Diagnostic::unsupported(
+                format_args!("a pivot of more than {MOST_PIVOT_COLUMNS} columns"),
+                span,
+            ));
+        }
+
+        let mut block = self.block(env, &input.names, Clause::Select);
+        let (values, calls) = block.measures(&pivot.aggregates)?;
+        let read: HashSet<_> = reads(calls.iter().flat_map(|(_, call)| call.exprs()).chain(&by)).into_iter().collect();
+        let keys: Vec<_> = input.names.outputs().filter(|output| !read.contains(&output.column.id)).collect();
+        // Spark leaves a cell with no rows null, even a count, but only if each of its values has a fixed width.
+        let empty_is_null = values.iter().all(|value| value.ty.is_numeric() || value.ty == Type::Boolean);
+        let (mut cells, mut calls) = (Vec::new(), Vec::new());
+        for heading in headings {
+            cells.extend(block.cells(&pivot.aggregates, &by, heading, empty_is_null, &mut calls)?);
+        }
+
+        block.aggregates = calls;
+        let grouping = Grouping::by(keys.iter().map(|key| Expr::column(key.column, span)))?;
+        let (plan, mut regroup) = block.group(input.plan, grouping)?;
+        let keys =
+            keys.into_iter().map(|key| regroup.attribute(key, span, Ungrouped::NotAKey)).collect::<Result<Vec<_>>>()?;
+        let names = keys.into_iter().chain(cells.iter().map(|&(column, _)| column.into())).collect();
+        Ok(Table { plan: plan.project(cells), names })
+    }
+
+    fn headings_in_data(&mut self, input: &Plan, pivot: &Pivot, by: &[Expr], span: Span) -> Result<Vec<Heading>> {
+        let place = (std::ptr::from_ref(pivot), span.end);
+        if !self.pivot_values.contains_key(&place) {
+            let found = self.find_values(input, by, span)?;
+            self.pivot_values.insert(place, found);
+        }
+        let heading = |found: &Vec<Option<String>>| {
+            let part = |(text, column): (&Option<String>, &Expr)| match text {
+                Some(text) => typing::cast(Expr::string(text, span), column.ty),
+                None => Ok(Expr::null(column.ty, span)),
+            };
+            Ok(Heading { name: spelled(found), parts: found.iter().zip(by).map(part).collect::<Result<_>>()? })
+        };
+        self.pivot_values[&place].iter().map(heading).collect()
+    }
+
+    fn find_values(&mut self, input: &Plan, by: &[Expr], span: Span) -> Result<Vec<Vec<Option<String>>>> {
+        let refuse = |place| {
+            Diagnostic::unsupported(format_args!("PIVOT ... IN (ANY) {place}"), span)
+                .with_help("list the values after IN")
+        };
+        if by.iter().any(|column| column.ty.is_nested() || column.ty == Type::Binary) {
+            return Err(refuse("over binary or nested values"));
+        }
+        if !input.outer_columns().is_empty() {
+            return Err(refuse("in a correlated subquery"));
+        }
+        let values: Vec<_> = by.iter().map(|value| (self.ids.column_for("value", value), value.clone())).collect();
+        let table =
+            Table { names: values.iter().map(|&(column, _)| column).collect(), plan: input.clone().project(values) };
+        let Query { plan, columns } = set::distinct(&self.ids, table, span)?.into();
+        let key = |&column| SortKey { expr: Expr::column(column, span), descending: false, nulls_first: true };
+        let count = Some(Expr::integer(MOST_PIVOT_COLUMNS as i128 + 1, Type::BigInt, span));
+        let plan =
+            Plan::Limit { input: Box::new(sorted(plan, columns.iter().map(key).collect())), count, offset: None };
+        self.run_now(Query { plan, columns }, span)?
+            .ok_or_else(|| refuse("where the columns are fixed before the data is read"))
+    }
+
+    pub(super) fn unpivot(&mut self, input: Table, unpivot: &Unpivot) -> Result<Table> {
+        let span = unpivot.name.span;
+        let mut groups = Vec::new();
+        for (names, _) in &unpivot.groups {
+            groups.push(unpivoted(names, unpivot.values.len(), &input.names)?);
+        }
+        let mut columns = vec![self.ids.column(&unpivot.name.text, Type::String, false)];
+        for (position, name) in unpivot.values.iter().enumerate() {
+            let sources = groups.iter().map(|group| group[position]);
+            let ty = widest(sources.clone().map(|column| column.ty)).map_err(|(group, before)| {
+                let Column { name, ty, .. } = groups[group][position];
+                let message = format!("`{name}` is {}, and the columns before it are {}", ty.sql(), before.sql());
+                Diagnostic::new("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", message, unpivot.groups[group].0[position].span())
+            })?;
+            columns.push(self.ids.column(&name.text, ty, sources.clone().any(|column| column.nullable)));
+        }
+        let mut rows = Vec::new();
+        for (group, (_, label)) in groups.iter().zip(&unpivot.groups) {
+            let joined = || group.iter().map(|column| column.name).collect::<Vec<_>>().join("_");
+            let label = Expr::string(label.as_ref().map_or_else(joined, |label| label.text.clone()), span);
+            let values =
+                group.iter().zip(&columns[1..]).map(|(&from, to)| typing::cast(Expr::column(from, span), to.ty));
+            rows.push([Ok(label)].into_iter().chain(values).collect::<Result<_>>()?);
+        }
+        let taken: HashSet<_> = groups.iter().flatten().map(|column| column.id).collect();
+        let others = input.names.outputs().filter(|output| !taken.contains(&output.column.id));
+        let names = others.chain(columns.iter().map(|&column| Attribute::from(column))).collect();
+        let all_null = Expr::all(columns[1..].iter().map(|&column| Expr::column(column, span).null_test()).collect());
+        let kept = all_null.filter(|_| !unpivot.include_nulls).map(Expr::negated);
+        Ok(Table { plan: Plan::Expand { input: Box::new(input.plan), columns, rows }.filter(kept), names })
+    }
+}
+
+/// The columns that give one row.
+fn unpivoted(names: &[Name], width: usize, input: &Namespace) -> Result<Vec<Column>> {
+    if names.len() != width {
+        let span = names.iter().map(Name::span).reduce(Span::to).unwrap_or_default();
+        let message = format!("each group after IN needs as many columns as there are names before FOR: {width}");
+        return Err(Diagnostic::new("UNPIVOT_VALUE_SIZE_MISMATCH", message, span));
+    }
+    let column = |name: &Name| {
+        input.require(&name.parts)?.value(&name.parts)?.as_column().ok_or_else(|| {
+            Diagnostic::new("UNPIVOT_REQUIRES_ATTRIBUTES", "UNPIVOT takes whole columns, not fields", name.span())
+                .with_help("select the fields in a subquery")
+        })
+    };
+    names.iter().map(column).collect()
+}
+
+impl Block<'_, '_> {
+    fn heading(&mut self, value: &Item, by: &[Expr]) -> Result<Heading> {
+        let span = value.expr.span;
+        let parts = match &value.expr.kind {
+            ExprKind::Struct(items) if by.len() > 1 => items.iter().map(|item| &item.expr).collect(),
+            _ => vec![&value.expr],
+        };
+        if parts.len() != by.len() {
+            let message = format!("this needs a value for each of the {} columns after FOR", by.len());
+            return Err(Diagnostic::new("PIVOT_VALUE_DATA_TYPE_MISMATCH", message, span));
+        }
+        let (mut texts, mut values) = (Vec::new(), Vec::new());
+        for (part, column) in parts.into_iter().zip(by) {
+            let part = typing::expr_expecting(self, part, column.ty)?;
+            if !is_fixed(&part) {
+                return Err(Diagnostic::new(
+                    "NON_LITERAL_PIVOT_VALUES",
+                    "a pivot's values must be constants",
+                    part.span,
+                ));
+            }
+            if value.aliases.is_empty() {
+                texts.push(self.text_of(&part)?);
+            }
+            let message = format!("this is {}, and the pivot's column is {}", part.ty.sql(), column.ty.sql());
+            let cast = typing::cast(part, column.ty);
+            values.push(cast.map_err(|_| Diagnostic::new("PIVOT_VALUE_DATA_TYPE_MISMATCH", message, span))?);
+        }
+        let name = value.aliases.first().map_or_else(|| spelled(&texts), |alias| alias.text.clone());
+        Ok(Heading { name, parts: values })
+    }
+
+    fn text_of(&self, constant: &Expr) -> Result<Option<String>> {
+        match typing::constant_text(constant)? {
+            None if typing::constant(constant)? != Some(crate::plan::Literal::Null) => {
+                Err(Diagnostic::unsupported("a column named after a computed value", constant.span)
+                    .with_help("give it an alias"))
+            }
+            text => Ok(text),
+        }
+    }
+
+    /// The value of each item, and the calls that those read.
+    fn measures(&mut self, items: &[Item]) -> Result<(Vec<Expr>, Vec<Aggregated>)> {
+        let values = items.iter().map(|item| typing::expr(self, &item.expr)).collect::<Result<Vec<_>>>()?;
+        let calls = std::mem::take(&mut self.aggregates);
+        for value in &values {
+            let is_call = |column: &Column| calls.iter().any(|(call, _)| call == column);
+            if value.columns().is_empty() || !value.columns().values().all(is_call) {
+                let message = "a pivot's cells must be aggregates, with no column outside them";
+                return Err(Diagnostic::new("MISSING_AGGREGATION", message, value.span));
+            }
+        }
+        Ok((values, calls))
+    }
+
+    /// The columns under one heading. The aggregates that they read are added to `calls`.
+    fn cells(
+        &mut self,
+        items: &[Item],
+        by: &[Expr],
+        Heading { name, parts }: Heading,
+        empty_is_null: bool,
+        calls: &mut Vec<Aggregated>,
+    ) -> Result<Vec<(Column, Expr)>> {
+        let (values, mut own) = self.measures(items)?;
+        let mut cells = Vec::new();
+        let mut rows = None;
+        for (item, mut value) in items.iter().zip(values) {
+            let span = value.span;
+            if empty_is_null && !value.as_column().is_some_and(|call| call.nullable) {
+                let (count, _) = match rows {
+                    Some(ref count) => count,
+                    None => rows.insert(count_rows(self.ids(), span)?),
+                };
+                let any =
+                    Expr::compare(Comparison::Greater, Expr::column(*count, span), Expr::integer(0, count.ty, span));
+                let ty = value.ty;
+                value = Expr::new(Op::Case, vec![any, value, Expr::null(ty, span)], ty, span);
+            }
+            let name = match (items, item.aliases.first()) {
+                ([_], _) => name.clone(),
+                (_, Some(alias)) => format!("{name}_{}", alias.text),
+                (_, None) => format!("{name}_{}", self.pretty(&item.expr)?),
+            };
+            cells.push((self.ids().column_for(&name, &value), value));
+        }
+        own.extend(rows);
+        let matches = by.iter().zip(parts).map(|(column, part)| Expr::compare(Comparison::Same, column.clone(), part));
+        let matches: Vec<_> = matches.collect();
+        for (_, call) in &mut own {
+            call.filter = Expr::all(matches.iter().cloned().chain(call.filter.take()).collect());
+        }
+        calls.extend(own);
+        Ok(cells)
+    }
+}
