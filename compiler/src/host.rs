@@ -1,8 +1,8 @@
 //! What the compiler asks of its caller.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use sparkql_runtime::Result;
+use sparkql_runtime::{Result, Settings};
 
 use crate::plan::Script;
 
@@ -20,6 +20,26 @@ pub trait Host {
 
     /// Tells that the compiled code depends on what this file holds.
     fn depends_on(&mut self, _file: PathBuf) {}
+
+    /// How much of the machine the inference of a schema may use.
+    fn settings(&self) -> Settings {
+        Settings::default()
+    }
+
+    /// The schema that was [remembered](Self::remember_schema) under this key, which is hexadecimal.
+    fn remembered_schema(&mut self, _key: &str) -> Option<String> {
+        None
+    }
+
+    /// Offers an inferred schema to keep. The key stands for the options, and for the files' names, sizes and times.
+    fn remember_schema(&mut self, _key: &str, _schema: &str) {}
+
+    /// Saves what a pipe holds, so that it can be read for its schema and then again, and gives the copy. The copy must
+    /// then be the program's standard input. `pipe` is `-` for standard input, and may be asked for more than once.
+    /// `None` if this front end cannot, or has given standard input to another pipe.
+    fn spool(&mut self, _pipe: &Path) -> Option<std::io::Result<PathBuf>> {
+        None
+    }
 
     /// Whether [`run`](Self::run) may be given statements that write files.
     fn may_write(&self) -> bool {

@@ -16,6 +16,7 @@ pub mod exec;
 pub mod field;
 pub mod function;
 pub mod json;
+pub mod json_reader;
 pub mod number;
 pub mod operator;
 pub mod options;

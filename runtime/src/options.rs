@@ -70,6 +70,11 @@ pub fn check_name(name: &str, of: &str, known: &[&[&str]]) -> Result<()> {
     Err(suggesting(error, name, known))
 }
 
+/// The value of an option that was computed.
+pub fn not_null<'a>(name: &str, value: Option<&'a str>) -> Result<&'a str> {
+    value.ok_or_else(|| Error::new("INVALID_OPTIONS.INVALID_VALUE", format!("the option {name} is null")))
+}
+
 /// The error for an option whose `value` is not what is `wanted`.
 pub fn invalid(name: &str, wanted: &str, value: &str) -> Error {
     Error::new("INVALID_OPTIONS.INVALID_VALUE", format!("the option {name} must be {wanted}, not {}", quoted(value)))

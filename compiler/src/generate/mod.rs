@@ -15,6 +15,7 @@ mod code;
 mod expr;
 mod flow;
 mod names;
+mod scan;
 mod sort;
 mod state;
 mod stream;
@@ -26,6 +27,7 @@ use quote::quote;
 use self::{
     flow::{Flow, Resource, mentioned},
     names::Names,
+    scan::Uses,
 };
 use crate::{
     Diagnostic, Result, Source, Span,
@@ -35,6 +37,7 @@ use crate::{
 /// The items that run `script`. `PROGRAM` is the only public one.
 pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
     let mut generator = Generator::new(source);
+    generator.uses = Uses::of(script);
     let calls = script.statements.iter().map(|each| generator.statement(each)).collect::<Result<Vec<_>>>()?;
     let parameters = script.parameters.iter().map(|parameter| {
         let (name, ty) = (&parameter.name, generator.sql_type(parameter.ty));
@@ -75,6 +78,7 @@ struct Generator<'a> {
     /// The time zone of the current statement.
     zone: &'a str,
     names: Names,
+    uses: Uses,
     /// What the current statement does, so far.
     steps: Vec<TokenStream>,
     /// What those steps have made for pipelines to share.
@@ -87,8 +91,8 @@ struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (steps, resources, readers, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names: Names::default(), steps, resources, readers, functions, constants }
+        let (names, uses, steps, resources, readers, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names, uses, steps, resources, readers, functions, constants }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -144,7 +148,7 @@ impl<'a> Generator<'a> {
 
     fn operator(&mut self, plan: &Plan) -> Result<Flow> {
         match plan {
-            Plan::Scan(scan) => Err(Diagnostic::unsupported("reading files", scan.source.span)),
+            Plan::Scan(scan) => self.scan(scan),
             Plan::Values { columns, rows } => self.values(columns, rows),
             Plan::Range { column, start, end, step } => self.range(*column, [start, end, step]),
             Plan::Project { input, columns } => self.project(input, columns),

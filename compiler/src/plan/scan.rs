@@ -23,6 +23,8 @@ pub struct FileSource {
     pub options: Vec<(String, Expr)>,
     /// The columns in the files, with the corrupt-record and rescued columns.
     pub schema: Vec<sparkql_runtime::Column>,
+    /// What each of those is for.
+    pub roles: Vec<sparkql_runtime::scan::Role>,
     /// The columns that folder names give.
     pub partitions: Vec<sparkql_runtime::Column>,
     /// The size of the files, if they could be seen at compile time.

@@ -1,12 +1,21 @@
 //! Turns the mention of some files into a [`FileSource`]: checks its options, and settles its columns.
 //!
-//! This stage looks at files through the runtime's own readers. It never sees the syntax tree, or the query that the
-//! files are read for.
+//! This stage looks at files through the runtime's own readers. It never sees the query that they are read for.
+
+mod columns;
+mod format;
+mod infer;
+mod options;
 
 use std::rc::Rc;
 
-use sparkql_runtime::{Column, error::nearest};
+pub use format::format_named;
+use sparkql_runtime::{
+    Column,
+    scan::{self, Listing, ReadOptions},
+};
 
+use self::options::Given;
 use crate::{
     Diagnostic, Host, Result, Span,
     plan::{Expr, FileSource, Format, Parameter},
@@ -22,7 +31,7 @@ pub struct Request<'a> {
     pub format: Option<Format>,
     /// String expressions without columns. `path` is one of them.
     pub options: Vec<(String, Expr)>,
-    /// The declared columns, with any partition columns. For `read_files`, what its option `schema` spells.
+    /// The declared columns, with any partition columns. The option `schema` may spell them instead.
     pub schema: Option<Vec<Column>>,
     /// The names after `PARTITIONED BY`. If there are none, the folders tell.
     pub partitioned_by: Vec<String>,
@@ -33,31 +42,41 @@ pub struct Request<'a> {
     pub span: Span,
 }
 
-const FORMATS: [(&str, Format); 4] =
-    [("csv", Format::Csv), ("json", Format::Json), ("tubi_json", Format::Json), ("text", Format::Text)];
-
-/// The format that follows `USING`, or stands before a path in backquotes.
-pub fn format_named(name: &str, span: Span) -> Result<Format> {
-    if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
-        return Ok(format);
-    }
-    let others = ["parquet", "arrow", "delta", "orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
-    if let Some(other) = others.iter().find(|other| other.eq_ignore_ascii_case(name)) {
-        return Err(Diagnostic::unsupported(format_args!("the format {other}"), span));
-    }
-    let unknown = Diagnostic::new("DATA_SOURCE_NOT_FOUND", format!("there is no format named {name}"), span);
-    Err(match nearest(name, FORMATS.map(|(known, _)| known)) {
-        Some(near) => unknown.with_help(format!("did you mean {near}?")),
-        None => unknown,
-    })
+/// The source that `request` describes. Its columns are its `schema` and then its `partitions`.
+pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
+    let Request { id, name, format, options, schema, partitioned_by, parameters, zone, span } = request;
+    let mut given = Given::new(options, parameters, zone, host, span)?;
+    let declared = given.schema()?.or(schema);
+    let common = given.common()?;
+    let listing = look(&given, host, declared.is_some() || common.variant_column.is_some());
+    let format = match format {
+        Some(format) => format,
+        None => format::for_read_files(&mut given, &listing)?,
+    };
+    format::check_options(format, &given)?;
+    let found = listing.as_ref().map_or(Vec::new(), |(_, listing)| scan::infer_partitions(&listing.files));
+    let is_declared = declared.is_some();
+    let all = match declared.or_else(|| format::fixed_schema(format, &common)) {
+        Some(columns) => columns,
+        None => infer::schema(format, &mut given, listing.as_ref().map_err(Clone::clone)?, host)?,
+    };
+    let located = Diagnostic::at(span);
+    let (schema, partitions) =
+        columns::settle(format, all, is_declared, found, &partitioned_by, &common).map_err(located)?;
+    let bytes = listing.ok().and_then(|(_, listing)| listing.files.iter().map(|file| file.size).sum());
+    let name = name.unwrap_or_else(|| given.shown_path());
+    let roles = schema.iter().map(|column| common.role_of(column)).collect();
+    Ok(Rc::new(FileSource { id, name, format, options: given.for_run(), schema, roles, partitions, bytes, span }))
 }
 
-/// The source that `request` describes. Its columns are its `schema` and then its `partitions`.
-pub fn open(request: Request, _host: &mut dyn Host) -> Result<Rc<FileSource>> {
-    let Request { id, name, format, options, schema, span, .. } = request;
-    let (Some(format), Some(schema)) = (format, schema) else {
-        return Err(Diagnostic::unsupported("files without a format and a schema", span));
-    };
-    let name = name.unwrap_or_default();
-    Ok(Rc::new(FileSource { id, name, format, options, schema, partitions: Vec::new(), bytes: None, span }))
+/// The files that the compiler may look at, and the options that name them. An error counts only where they are needed.
+fn look(given: &Given, host: &mut dyn Host, has_schema: bool) -> Result<(sparkql_runtime::Options, Listing)> {
+    let options = given.for_looking(&host.base())?;
+    let listing = ReadOptions::new(&options).and_then(|common| scan::list(&common));
+    let listing = listing.map_err(Diagnostic::at(given.span_of("path")))?;
+    // With a schema, only the names of folders count.
+    let files = listing.files.iter().filter(|file| !has_schema && !file.is_stream()).map(|file| &file.path);
+    let folders = listing.roots.iter().filter(|root| root.is_dir());
+    folders.chain(files).for_each(|path| host.depends_on(path.clone()));
+    Ok((options, listing))
 }

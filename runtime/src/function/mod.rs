@@ -6,6 +6,7 @@ pub mod array;
 pub mod conditional;
 pub mod declare;
 mod distinct;
+pub mod from_json;
 pub mod json;
 pub mod lambda;
 pub mod map;
@@ -32,6 +33,7 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Maps", map::DECLARATIONS),
     ("Lambdas", lambda::DECLARATIONS),
     ("JSON", json::DECLARATIONS),
+    ("JSON", from_json::DECLARATIONS),
     ("Variants", variant::DECLARATIONS),
 ];
 

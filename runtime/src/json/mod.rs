@@ -25,7 +25,7 @@ use node::Tape;
 pub use node::{Elements, Key, Kind, Members, Node};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
-pub use select::{Selector, to_text, values_named, write_compact};
+pub use select::{Selector, repeated_key, to_text, values_named, write_compact};
 pub use write::Style;
 pub(crate) use write::{in_quotes, write_plain};
 

@@ -140,6 +140,17 @@ impl<'a> Matches<'a, '_> {
     }
 }
 
+/// A key that some object in `root` has twice.
+pub fn repeated_key<'a>(root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
+    let mut keys = arena.vec(16);
+    root.objects().find_map(|object| {
+        keys.clear();
+        keys.extend(object.members().filter_map(|(key, _)| key.string(arena)));
+        keys.sort_unstable_by_key(|key| (key.len(), *key));
+        keys.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+    })
+}
+
 /// A string's text, and anything else as [`write_compact`] spells it.
 pub fn to_text<'a>(node: Node<'a>, arena: &'a Arena) -> &'a str {
     node.string(arena).unwrap_or_else(|| arena.text(|out| write_compact(out, node, arena)))

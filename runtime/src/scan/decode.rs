@@ -75,9 +75,14 @@ pub(super) fn open(file: &File) -> io::Result<Input> {
     Ok(if is_whole_file { Input::File(Arc::new(opened)) } else { Input::Stream(Box::new(opened)) })
 }
 
+/// Whether an extension, in lower case, is that of a compressed file.
+pub fn is_compression(extension: &str) -> bool {
+    Compression::named(extension).is_some()
+}
+
 /// Whether the file's name says that it is compressed.
 pub(super) fn seems_compressed(file: &File) -> bool {
-    Compression::named(&file.extension()).is_some()
+    is_compression(&file.extension())
 }
 
 pub(super) fn text_of(input: Input, file: &File, encoding: &'static Encoding, context: &Context) -> io::Result<Text> {

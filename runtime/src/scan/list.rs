@@ -60,7 +60,7 @@ fn not_found(path: &str) -> Error {
 }
 
 /// A path, or a `file:` URL, as a path. The message for another URL leaves out all but its scheme, which is no secret.
-pub(super) fn local_path(path: &str) -> Result<&str> {
+pub fn local_path(path: &str) -> Result<&str> {
     if let Some(rest) = path.strip_prefix("file:") {
         return Ok(rest.strip_prefix("//localhost").or_else(|| rest.strip_prefix("//")).unwrap_or(rest));
     }

@@ -28,13 +28,17 @@ mod rejects;
 mod rows;
 mod source;
 mod table;
+#[cfg(test)]
+mod tests;
+pub mod text;
 
+pub use decode::is_compression;
 pub use file::{File, METADATA};
 pub use framing::{Boundary, Framing, Head, Window, line_boundary};
-pub use list::{Listing, STANDARD_INPUT, list};
-pub use options::{Mode, OPTIONS, ReadOptions};
+pub use list::{Listing, STANDARD_INPUT, list, local_path};
+pub use options::{Mode, OPTIONS, ReadOptions, check_corrupt_column};
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};
-pub use rows::{Block, Record, Rows};
+pub use rows::{Block, Record, Rows, VisitBlock};
 pub use source::{Source, Visit};
 pub use table::{Role, Slot, Table};

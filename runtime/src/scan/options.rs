@@ -4,10 +4,17 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 use globset::GlobMatcher;
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
 use super::{Role, glob};
-use crate::{Column, Error, Options, Result, json, options::parse_size, report::MaxMalformed, types::same_name};
+use crate::{
+    Column, Error, Options, Result, Type,
+    datetime::{self, Zone},
+    function::Prepare,
+    json,
+    options::parse_size,
+    report::MaxMalformed,
+    types::same_name,
+};
 
 pub const OPTIONS: &[&str] = &[
     "path",
@@ -28,7 +35,6 @@ pub const OPTIONS: &[&str] = &[
     "modifiedAfter",
     "ignoreMissingFiles",
     "ignoreCorruptFiles",
-    "sample",
 ];
 
 /// What becomes of a malformed record.
@@ -60,6 +66,7 @@ pub struct ReadOptions {
     pub max_malformed: Option<MaxMalformed>,
     /// The most bytes that a record may have.
     pub record_limit: usize,
+    pub(super) zone: Zone,
     pub(super) encoding: &'static Encoding,
     pub(super) base_path: Option<PathBuf>,
     pub(super) recursive: bool,
@@ -77,6 +84,10 @@ impl ReadOptions {
         let text = |name| options.get(name).map(str::to_owned);
         let local = |name| options.get(name).map(|path| super::list::local_path(path).map(PathBuf::from)).transpose();
         let encoding = |name| options.read(name, "a label such as UTF-8, UTF-16LE or windows-1252", encoding_named);
+        let zone = options.get("timeZone").map_or_else(|| Ok(Zone::UTC.clone()), Zone::prepare)?;
+        let moment = |name| {
+            options.read(name, "a time such as 2024-03-05T13:00:00", |text| datetime::parse_timestamp(text, &zone))
+        };
         let bad_records_path = local("badRecordsPath")?;
         let mode = match Mode::of(options)?.unwrap_or_default() {
             Mode::Permissive if bad_records_path.is_some() => Mode::DropMalformed,
@@ -98,10 +109,11 @@ impl ReadOptions {
             base_path: local("basePath")?,
             recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
             name_filter: options.get("pathGlobFilter").map(glob::matcher).transpose()?,
-            modified_before: moment(options, "modifiedBefore")?,
-            modified_after: moment(options, "modifiedAfter")?,
+            modified_before: moment("modifiedBefore")?,
+            modified_after: moment("modifiedAfter")?,
             ignore_missing_files: options.flag("ignoreMissingFiles")?.unwrap_or(false),
             ignore_corrupt_files: options.flag("ignoreCorruptFiles")?.unwrap_or(false),
+            zone,
         })
     }
 
@@ -129,18 +141,14 @@ impl ReadOptions {
     }
 }
 
+/// The corrupt-record column and the rescued column hold text.
+pub fn check_corrupt_column(name: &str, ty: Type) -> Result<()> {
+    let message = || format!("the column {name} holds the text of records, so it must be a STRING, not {}", ty.sql());
+    if ty == Type::String { Ok(()) } else { Err(Error::new("INVALID_CORRUPT_RECORD_TYPE", message())) }
+}
+
 fn encoding_named(label: &str) -> Option<&'static Encoding> {
     // Java's names for a few encodings are no labels.
     let label = label.to_ascii_lowercase().replace("latin-1", "latin1").replace("utf-8-sig", "utf-8");
     Encoding::for_label_no_replacement(label.as_bytes())
-}
-
-fn moment(options: &Options, name: &str) -> Result<Option<i64>> {
-    options.read(name, "a time such as 2024-03-05T13:00:00", |text| {
-        let zoned = || {
-            let zone = options.get("timeZone").map_or(Ok(TimeZone::UTC), TimeZone::get).ok()?;
-            zone.to_timestamp(text.parse::<DateTime>().ok()?).ok()
-        };
-        text.parse::<Timestamp>().ok().or_else(zoned).map(Timestamp::as_microsecond)
-    })
 }

@@ -1,7 +1,14 @@
 //! The columns that `name=value` folders give.
 
 use super::{File, Listing, Role, Table};
-use crate::{Column, Error, Options, Result, Type, Value, decimal, error::quoted, number, types::same_name};
+use crate::{
+    Column, Error, Result, Type, Value,
+    datetime::{self, Zone},
+    decimal,
+    error::quoted,
+    number,
+    types::same_name,
+};
 
 /// The folder's value for a null.
 pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -85,7 +92,7 @@ fn type_of(text: &str) -> Type {
         _ if text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => &[Type::Double],
         _ => &[],
     };
-    candidates.iter().copied().find(|&ty| typed(text, ty).is_some()).unwrap_or(Type::String)
+    candidates.iter().copied().find(|&ty| typed(text, ty, Zone::UTC).is_some()).unwrap_or(Type::String)
 }
 
 fn wider(left: Type, right: Type) -> Type {
@@ -99,25 +106,32 @@ fn wider(left: Type, right: Type) -> Type {
     either_way(left, right).or_else(|| either_way(right, left)).unwrap_or(Type::String)
 }
 
-fn typed(text: &str, ty: Type) -> Option<Partition> {
+fn typed(text: &str, ty: Type, zone: &Zone) -> Option<Partition> {
     Some(Partition::Other(match ty {
         Type::String => return Some(Partition::Text(text.to_owned())),
+        Type::Boolean => Value::Bool(text.to_ascii_lowercase().parse().ok()?),
+        Type::TinyInt => Value::I8(number::parse_integer(text)?),
+        Type::SmallInt => Value::I16(number::parse_integer(text)?),
         Type::Int => Value::I32(number::parse_integer(text)?),
         Type::BigInt => Value::I64(number::parse_integer(text)?),
+        Type::Float => Value::F32(number::parse_float(text)?),
         Type::Double => Value::F64(number::parse_double(text)?),
         Type::Decimal(precision, scale) => Value::I128(decimal::parse(text, precision, scale).ok()?),
+        Type::Date => Value::I32(datetime::parse_date(text)?),
+        Type::Timestamp => Value::I64(datetime::parse_timestamp(text, zone)?),
+        Type::TimestampNtz => Value::I64(datetime::parse_timestamp_ntz(text)?),
         _ => return None,
     }))
 }
 
 /// Gives each file its values of the table's partition columns.
-pub(super) fn assign(files: &mut [File], table: &Table, _options: &Options) -> Result<()> {
+pub(super) fn assign(files: &mut [File], table: &Table, zone: &Zone) -> Result<()> {
     if let Some(file) = files.first() {
         refuse_unforeseen(file, table)?;
     }
     for file in files {
         let value = |column: &Column| match file.keys.iter().find(|(name, _)| same_name(name, column.name)) {
-            Some((_, Some(text))) => typed(text, column.ty).ok_or_else(|| {
+            Some((_, Some(text))) => typed(text, column.ty, zone).ok_or_else(|| {
                 let (value, ty) = (quoted(text), column.ty.sql());
                 let message = format!("{value}, the value of {} for {}, is not of type {ty}", column.name, file.name);
                 Error::new("INVALID_PARTITION_VALUE", message)

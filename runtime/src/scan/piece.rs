@@ -21,6 +21,8 @@ pub struct Piece<'a> {
     pub text: &'a [u8],
     /// The state of the boundary at which it starts.
     pub state: u8,
+    /// Whether it runs to the end of a last window, so that nothing of the file follows.
+    pub is_last: bool,
     pub file: &'a File,
     pub(super) start: u64,
     pub(super) line_break: u8,

@@ -1,23 +1,32 @@
 //! Blocks for a reader that makes its rows ahead of generated code.
 
-use super::{File, Piece};
+use super::{Fault, File, Piece};
 use crate::{Native, Result, Value};
 
-/// How many values a block holds, about: few enough to stay in the cache.
-const BLOCK_VALUES: usize = 512;
+/// About how many values a block holds: few enough to stay in the cache.
+const BLOCK_VALUES: usize = 1024;
 
-/// Gathers rows of the columns that the query reads, and hands them on a block at a time.
-pub struct Rows<'a, 'v> {
+/// What generated code does with a block.
+pub type VisitBlock<'v> = dyn FnMut(&mut Block) -> Result<()> + 'v;
+
+/// Gathers rows of the columns that the query reads.
+///
+/// A malformed record is reported only when generated code comes to it. So errors keep the order of the input, and a
+/// query that stops early reports the same however far the reader had got.
+pub struct Rows<'a> {
     width: usize,
     values: Vec<Value<'a>>,
     /// Where each row's record is in the piece.
     offsets: Vec<usize>,
-    visit: &'v mut dyn FnMut(&mut Block) -> Result<()>,
+    /// Each with the number of rows before it.
+    faults: Vec<(usize, Fault<'a>)>,
 }
 
-impl<'a, 'v> Rows<'a, 'v> {
-    pub fn new(width: usize, visit: &'v mut dyn FnMut(&mut Block) -> Result<()>) -> Rows<'a, 'v> {
-        Rows { width, values: Vec::new(), offsets: Vec::new(), visit }
+impl<'a> Rows<'a> {
+    /// Makes room for about as many `records`.
+    pub fn new(width: usize, records: usize) -> Rows<'a> {
+        let values = Vec::with_capacity((width * records).min(BLOCK_VALUES + width));
+        Rows { width, values, offsets: Vec::with_capacity(records.min(BLOCK_VALUES)), faults: Vec::new() }
     }
 
     /// Adds a row of nulls, to be filled.
@@ -29,24 +38,39 @@ impl<'a, 'v> Rows<'a, 'v> {
         &mut self.values[start..]
     }
 
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.offsets.len() * self.width.max(1) >= BLOCK_VALUES
+    /// Marks the last row as malformed. The mode decides whether generated code sees it.
+    pub fn spoil(&mut self, fault: Fault<'a>) {
+        self.faults.push((self.offsets.len() - 1, fault));
     }
 
-    pub fn flush(&mut self, piece: &mut Piece) -> Result<()> {
-        if self.offsets.is_empty() {
-            return Ok(());
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.values.len().max(self.offsets.len()) >= BLOCK_VALUES
+    }
+
+    /// Hands the rows on as a block, and tells whether more are wanted.
+    pub fn flush(&mut self, piece: &mut Piece, visit: &mut VisitBlock) -> Result<bool> {
+        let Rows { width, values, offsets, faults } = self;
+        if offsets.is_empty() {
+            return Ok(true);
         }
-        let Rows { width, values, offsets, visit } = self;
-        let mut block = Block { file: piece.file, width: *width, values, rows: offsets.len(), next: 0 };
-        let outcome = visit(&mut block).map_err(|error| match offsets.get(block.next.wrapping_sub(1)) {
+        let (file, rows, mut counted) = (piece.file, offsets.len(), 0);
+        let report = &mut |row: usize, fault: &Fault| {
+            piece.count_records(row + 1 - std::mem::replace(&mut counted, row + 1));
+            piece.malformed(fault)
+        };
+        let mut block = Block { file, width: *width, values, rows, next: 0, sound: 0, faults, report };
+        let outcome = visit(&mut block);
+        let next = block.next;
+        piece.count_records(next.min(rows) - counted);
+        outcome.map_err(|error| match offsets.get(next.wrapping_sub(1)) {
             Some(&offset) => piece.locate(error, offset),
             None => error,
-        });
+        })?;
         values.clear();
         offsets.clear();
-        outcome
+        faults.clear();
+        Ok(next > rows || piece.wants_more()?)
     }
 }
 
@@ -56,7 +80,12 @@ pub struct Block<'a> {
     width: usize,
     values: &'a [Value<'a>],
     rows: usize,
+    /// One more than `rows` once the end has been given.
     next: usize,
+    /// The rows before this one need no second look.
+    sound: usize,
+    faults: &'a [(usize, Fault<'a>)],
+    report: &'a mut dyn FnMut(usize, &Fault) -> Result<bool>,
 }
 
 impl<'a> Block<'a> {
@@ -66,13 +95,30 @@ impl<'a> Block<'a> {
 
     #[inline]
     pub fn next_record(&mut self) -> Result<Option<Record<'a>>> {
-        self.next += 1;
-        if self.next > self.rows {
+        if self.next >= self.sound && !self.reach_a_row()? {
             return Ok(None);
         }
-        let (values, rest) = self.values.split_at(self.width);
-        self.values = rest;
-        Ok(Some(Record(values)))
+        self.next += 1;
+        Ok(Some(Record(&self.values[(self.next - 1) * self.width..][..self.width])))
+    }
+
+    /// Reports the malformed records up to the next row that stays, if there is one.
+    fn reach_a_row(&mut self) -> Result<bool> {
+        while let [(row, fault), rest @ ..] = self.faults
+            && *row == self.next
+        {
+            self.faults = rest;
+            self.next += 1;
+            if (self.report)(*row, fault)? {
+                self.next -= 1;
+                break;
+            }
+        }
+        self.sound = self.faults.first().map_or(self.rows, |&(row, _)| row);
+        if self.next >= self.rows {
+            self.next = self.rows + 1;
+        }
+        Ok(self.next < self.rows)
     }
 }
 
@@ -84,5 +130,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn get<T: Native<'a>>(self, column: usize) -> Option<T> {
         self.0[column].get()
+    }
+
+    /// A `NOT NULL` column.
+    #[inline]
+    pub fn required<T: Native<'a>>(self, column: usize) -> T {
+        self.get(column).expect("a record with a null there is left out")
     }
 }

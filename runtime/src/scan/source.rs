@@ -102,7 +102,7 @@ impl<F: Framing> Source<F> {
             true => Listing::of_stream(&read_options.path),
             false => list(&read_options)?,
         };
-        partition::assign(&mut files, table, options)?;
+        partition::assign(&mut files, table, &read_options.zone)?;
         inputs.add_paths(roots.iter().chain(files.iter().map(|file| &file.path)).map(AsRef::as_ref));
         notes.into_iter().for_each(|note| context.report_mut().add_note(table.id, note));
         let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
@@ -308,6 +308,7 @@ impl<F: Framing> Source<F> {
             let mut piece = Piece {
                 text: cut.text(buffer),
                 state: cut.start.state,
+                is_last: cut.end.state == Boundary::LAST,
                 file,
                 start: cut.start.offset,
                 line_break: self.framing.line_break(layout),

@@ -21,6 +21,9 @@ pub struct Slot {
     pub column: Column,
     pub role: Role,
     pub is_read: bool,
+    /// If the query reads only parts of the value: for each, the positions of the struct fields that lead to it, through
+    /// any arrays and maps. A reader may leave the other fields null.
+    pub paths: &'static [&'static [usize]],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +65,7 @@ impl Table {
 impl Slot {
     /// A field whose value the query reads.
     pub const fn read(name: &'static str, ty: Type) -> Slot {
-        Slot { column: Column { name, ty, nullable: true }, role: Role::Field, is_read: true }
+        Slot { column: Column { name, ty, nullable: true }, role: Role::Field, is_read: true, paths: &[] }
     }
 
     /// A field that counts only towards whether its record is malformed.
@@ -73,6 +76,11 @@ impl Slot {
     #[must_use]
     pub const fn not_null(self) -> Slot {
         Slot { column: Column { nullable: false, ..self.column }, ..self }
+    }
+
+    #[must_use]
+    pub const fn only(self, paths: &'static [&'static [usize]]) -> Slot {
+        Slot { paths, ..self }
     }
 
     #[must_use]

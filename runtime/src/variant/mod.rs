@@ -72,16 +72,7 @@ impl<'a> Variant<'a> {
     /// Reads text as Spark's `parse_json` does: strictly, with no key repeated, and no further than the first value.
     pub fn parse(text: &'a str, arena: &'a Arena) -> Result<Variant<'a>, Refusal<'a>> {
         let root = json::parse_leading(text, json::Dialect::STRICT, arena).map_err(Refusal::Syntax)?;
-        let mut keys = arena.vec(16);
-        for object in root.objects() {
-            keys.clear();
-            keys.extend(object.members().filter_map(|(key, _)| key.string(arena)));
-            keys.sort_unstable_by_key(|key| (key.len(), *key));
-            if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
-                return Err(Refusal::RepeatedKey(pair[0]));
-            }
-        }
-        Ok(root.into())
+        json::repeated_key(root, arena).map_or(Ok(root.into()), |key| Err(Refusal::RepeatedKey(key)))
     }
 
     /// A SQL value as a variant. Structs, and maps whose keys are strings, become objects.

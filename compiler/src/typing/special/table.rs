@@ -1,6 +1,6 @@
 //! Every special form, as the reference lists it.
 
-use super::{SpecialForm, nested, scalar};
+use super::{SpecialForm, json, nested, scalar};
 
 pub const SPECIAL_FORMS: &[SpecialForm] = &[
     SpecialForm {
@@ -217,5 +217,19 @@ pub const SPECIAL_FORMS: &[SpecialForm] = &[
               where the cast fails.",
         example: ("variant_get(parse_json('{\"a\": [7]}'), '$.a[0]', 'int')", "7"),
         build: nested::variant_get,
+    },
+    SpecialForm {
+        family: "JSON",
+        sql: &["from_json(STRING, CONST STRING, MAP<STRING, STRING> = map()) -> ANY"],
+        doc: "JSON text, read by a schema. What does not fit is null, or an error with the option `mode` `FAILFAST`.",
+        example: (r#"from_json('{"a": 1, "b": "x"}', 'a INT, b INT')"#, "{1, null}"),
+        build: json::from_json,
+    },
+    SpecialForm {
+        family: "JSON",
+        sql: &["schema_of_json(CONST STRING, MAP<STRING, STRING> = map()) -> STRING"],
+        doc: "The type that is inferred for JSON text.",
+        example: (r#"schema_of_json('{"a": [1]}')"#, "STRUCT<a: ARRAY<BIGINT>>"),
+        build: json::schema_of_json,
     },
 ];

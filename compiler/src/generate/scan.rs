@@ -1,0 +1,194 @@
+//! Scans of files. The columns are entries in a table, and the runtime does the reading.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use sparkql_runtime::{
+    Type,
+    scan::{METADATA, Role},
+};
+
+use super::{
+    Generator,
+    code::{Code, native, number},
+    flow::Flow,
+};
+use crate::{
+    Result,
+    plan::{Column, ColumnId, Expr, Format, Op, Plan, Read, Scan, Script},
+};
+
+/// What all of a script does with its sources.
+#[derive(Default)]
+pub struct Uses {
+    rescanned: HashSet<u32>,
+    /// The ways into each column, as positions of fields. An empty one is the whole value.
+    paths: HashMap<ColumnId, BTreeSet<Vec<usize>>>,
+}
+
+impl Uses {
+    pub fn of(script: &Script) -> Uses {
+        let (mut uses, mut scanned) = (Uses::default(), HashSet::new());
+        for statement in &script.statements {
+            uses.whole(&statement.query.columns);
+            statement.query.plan.visit(&mut |plan| {
+                match plan {
+                    Plan::Scan(scan) if !scanned.insert(scan.source.id) => drop(uses.rescanned.insert(scan.source.id)),
+                    Plan::Union { inputs, .. } => inputs.iter().for_each(|input| uses.whole(&input.columns)),
+                    Plan::Recursive(node) => {
+                        [&node.seed, &node.step].iter().for_each(|query| uses.whole(&query.columns));
+                        node.step.plan.visit(&mut |plan| {
+                            if let Plan::Scan(scan) = plan {
+                                uses.rescanned.insert(scan.source.id);
+                            }
+                        });
+                    }
+                    _ => {}
+                }
+                plan.exprs().into_iter().for_each(|expr| uses.note(expr));
+            });
+        }
+        uses
+    }
+
+    fn whole(&mut self, columns: &[Column]) {
+        for column in columns {
+            self.paths.entry(column.id).or_default().insert(Vec::new());
+        }
+    }
+
+    fn note(&mut self, expr: &Expr) {
+        let mut pending = vec![expr];
+        while let Some(mut expr) = pending.pop() {
+            let mut path = Vec::new();
+            while let Op::Field(position) = expr.op {
+                path.insert(0, position);
+                expr = &expr.args[0];
+            }
+            match expr.as_column() {
+                Some(column) => drop(self.paths.entry(column.id).or_default().insert(path)),
+                None => pending.extend(&expr.args),
+            }
+        }
+    }
+
+    /// `None` if all of the value may be read.
+    fn parts(&self, columns: &[Column]) -> Option<BTreeSet<&Vec<usize>>> {
+        let paths: BTreeSet<_> = columns
+            .iter()
+            .map(|column| self.paths.get(&column.id))
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
+        paths.first().is_some_and(|first| !first.is_empty()).then_some(paths)
+    }
+}
+
+impl Generator<'_> {
+    pub(super) fn scan(&mut self, scan: &Scan) -> Result<Flow> {
+        let source = &scan.source;
+        let reader = match source.format {
+            Format::Csv => return Err(crate::Diagnostic::unsupported("reading CSV", source.span)),
+            Format::Json => quote!(rt::json_reader::Scan),
+            Format::Text => quote!(rt::scan::text::Scan),
+        };
+        let (table, options) = (self.table(scan), self.options(&source.options)?);
+        let mut opened = self.attempt(quote!(#reader::open(context, &#table, &#options)), source.span);
+        if let Some(condition) = Expr::all(scan.file_filters.clone()) {
+            let bindings = self.file_columns(scan, &quote!(file), &|column| condition.reads(column.id));
+            let holds = self.condition(&condition)?;
+            opened = quote!(#opened.keep_files(&mut |file| { #bindings Ok(#holds) })?);
+        }
+        let mut flow = Flow::over(&self.resource(&source.name, reader, opened), format!("Scan {}", source.name));
+        flow.push(self.record_columns(scan));
+        flow.push(self.file_columns(scan, &quote!(block.file()), &|_| true));
+        Ok(flow)
+    }
+
+    /// An `rt::Options` of string expressions.
+    pub(super) fn options(&mut self, options: &[(String, Expr)]) -> Result<TokenStream> {
+        let mut pairs = Vec::new();
+        for (name, expr) in options {
+            let value = match self.expr(expr)? {
+                value if value.nullable => self.attempt(quote!(rt::options::not_null(#name, #value)), expr.span),
+                value => quote!(#value),
+            };
+            pairs.push(quote!((#name, #value)));
+        }
+        Ok(quote!(rt::Options::new(&[#(#pairs),*])))
+    }
+
+    /// A constant `rt::scan::Table`.
+    fn table(&mut self, scan: &Scan) -> Ident {
+        let source = &scan.source;
+        let mut readers = vec![Vec::new(); source.schema.len()];
+        for &(column, read) in &scan.columns {
+            if let Read::Data(position) = read {
+                readers[position].push(column);
+            }
+        }
+        let mut slots = Vec::new();
+        for ((column, role), readers) in source.schema.iter().zip(&source.roles).zip(readers) {
+            let (name, ty) = (column.name, self.sql_type(column.ty));
+            let how = if readers.is_empty() { quote!(check) } else { quote!(read) };
+            let required = (!column.nullable).then(|| quote!(.not_null()));
+            let role = match role {
+                Role::Field => quote!(),
+                Role::Whole => quote!(.role(rt::scan::Role::Whole)),
+                Role::Corrupt => quote!(.role(rt::scan::Role::Corrupt)),
+                Role::Rescued => quote!(.role(rt::scan::Role::Rescued)),
+            };
+            let parts = self.uses.parts(&readers).map(|paths| {
+                let paths = paths.iter().map(|path| path.iter().map(|&position| number(position)).collect::<Vec<_>>());
+                quote!(.only(&[#(&[#(#paths),*]),*]))
+            });
+            slots.push(quote!(rt::scan::Slot::#how(#name, #ty) #required #role #parts));
+        }
+        let partitions = (!source.partitions.is_empty()).then(|| {
+            let columns = self.sql_columns(source.partitions.iter().copied());
+            quote!(.partitioned_by(#columns))
+        });
+        let rescanned = self.uses.rescanned.contains(&source.id).then(|| quote!(.rescanned()));
+        let id = number(source.id as usize);
+        let table = quote!(rt::scan::Table::new(#id, &[#(#slots),*]) #partitions #rescanned);
+        self.constant(&format!("{} table", source.name), quote!(rt::scan::Table), table)
+    }
+
+    /// Binds the columns that come from an `rt::scan::Record`, which has just those that are read.
+    fn record_columns(&mut self, scan: &Scan) -> TokenStream {
+        let data = |&(column, read)| if let Read::Data(position) = read { Some((column, position)) } else { None };
+        let mut positions: Vec<_> = scan.columns.iter().filter_map(data).map(|(_, position)| position).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let mut bindings = TokenStream::new();
+        for (column, position) in scan.columns.iter().filter_map(data) {
+            let (place, native) = (number(positions.partition_point(|&other| other < position)), native(column.ty));
+            let value = match scan.source.schema[position].nullable {
+                true => Code::new(quote!(record.get::<#native>(#place)), column.ty, true),
+                false => Code::new(quote!(record.required::<#native>(#place)), column.ty, false),
+            };
+            bindings.extend(self.bind(column, &value));
+        }
+        bindings
+    }
+
+    /// Binds those of the `wanted` columns that come from `file`, an `&rt::scan::File`.
+    fn file_columns(&mut self, scan: &Scan, file: &TokenStream, wanted: &dyn Fn(Column) -> bool) -> TokenStream {
+        let mut bindings = TokenStream::new();
+        for &(column, read) in scan.columns.iter().filter(|(column, _)| wanted(*column)) {
+            let value = match read {
+                Read::Data(_) => continue,
+                Read::Partition(position) => {
+                    let position = number(position);
+                    Code::unboxed(quote!(#file.partition(#position)), column.ty)
+                }
+                Read::Metadata => Code::new(quote!(#file.metadata(arena)), METADATA, false),
+                Read::FileName => Code::new(quote!(#file.url()), Type::String, false),
+            };
+            bindings.extend(self.bind(column, &value));
+        }
+        bindings
+    }
+}

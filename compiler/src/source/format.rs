@@ -1,0 +1,136 @@
+//! What differs between formats: their names, their options and the types that they can hold.
+
+use sparkql_runtime::{
+    Column, Context, Error, Options, Type,
+    datetime::Zone,
+    error::nearest,
+    field::{Origin, Rules},
+    json_reader::{self, JsonOptions},
+    options::check_name,
+    scan::{self, Listing, ReadOptions, text},
+};
+
+use super::options::{COMPILE_TIME, Given};
+use crate::{Diagnostic, Result, Span, plan::Format};
+
+const FORMATS: [(&str, Format); 4] =
+    [("csv", Format::Csv), ("json", Format::Json), ("tubi_json", Format::Json), ("text", Format::Text)];
+
+/// The format that follows `USING`, or stands before a path in backquotes.
+pub fn format_named(name: &str, span: Span) -> Result<Format> {
+    if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        return Ok(format);
+    }
+    let others = ["parquet", "arrow", "delta", "orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
+    if let Some(other) = others.iter().find(|other| other.eq_ignore_ascii_case(name)) {
+        return Err(Diagnostic::unsupported(format_args!("the format {other}"), span));
+    }
+    let unknown = Diagnostic::new("DATA_SOURCE_NOT_FOUND", format!("there is no format named {name}"), span);
+    Err(match nearest(name, FORMATS.map(|(known, _)| known)) {
+        Some(near) => unknown.with_help(format!("did you mean {near}?")),
+        None => unknown,
+    })
+}
+
+/// The name of the format that a path's extension stands for, past that of any compression.
+fn by_extension(path: &str) -> Option<&'static str> {
+    let name = path.rsplit('/').next()?.to_ascii_lowercase();
+    let mut extensions = name.split_once('.')?.1.rsplit('.');
+    Some(match extensions.find(|extension| !scan::is_compression(extension))? {
+        "csv" | "tsv" | "psv" | "tab" => "csv",
+        "json" | "jsonl" | "ndjson" | "geojson" => "json",
+        "txt" | "text" | "log" => "text",
+        "parquet" => "parquet",
+        "arrow" | "feather" => "arrow",
+        _ => return None,
+    })
+}
+
+/// Finds the format for `read_files`, and adds its defaults to the options.
+pub(super) fn for_read_files(given: &mut Given, listing: &Result<(Options, Listing)>) -> Result<Format> {
+    let span = given.span_of("path");
+    let mut paths: Vec<&str> = given.visible_path().into_iter().chain(given.path_ending()).collect();
+    if let Ok((_, listing)) = listing
+        && !listing.files.is_empty()
+    {
+        paths = listing.files.iter().map(|file| &*file.name).collect();
+    }
+    let mut names = paths.iter().filter_map(|path| by_extension(path));
+    let help = "name it, as in read_files(path, format => 'csv')";
+    let unclear = |why: String| Diagnostic::new("UNABLE_TO_INFER_FORMAT", why, span).with_help(help);
+    let format = match (given.known.get("format"), names.next()) {
+        (Some(name), _) => format_named(name, given.span_of("format"))?,
+        (None, Some(name)) => match names.find(|&other| other != name) {
+            Some(other) => return Err(unclear(format!("the files have more than one format: {name} and {other}"))),
+            None => format_named(name, span)?,
+        },
+        (None, None) => match listing {
+            Err(missing) if given.visible_path().is_some() => return Err(missing.clone()),
+            _ => guessed(given).ok_or_else(|| unclear("no extension tells the format of the files".to_owned()))?,
+        },
+    };
+    let is_tabbed = !paths.is_empty() && paths.iter().all(|path| path.to_ascii_lowercase().contains(".tsv"));
+    if format == Format::Csv {
+        given.set_default("header", "true");
+        given.set_default("inferSchema", "true");
+        // With a header, the reader finds each file's separator.
+        if is_tabbed && !given.has("delimiter") && given.known.flag("header").ok().flatten() == Some(false) {
+            given.set_default("sep", "\t");
+        }
+    }
+    Ok(format)
+}
+
+/// Where the path is a parameter, a variant column stands for JSON, and a flat schema for CSV.
+fn guessed(given: &Given) -> Option<Format> {
+    if given.has("singleVariantColumn") {
+        return Some(Format::Json);
+    }
+    let is_flat = |columns: Vec<Column>| columns.iter().all(|column| check_type(Format::Csv, column).is_ok());
+    given.schema().ok()?.map(|columns| if is_flat(columns) { Format::Csv } else { Format::Json })
+}
+
+pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
+    let (reader, own) = match format {
+        Format::Csv => return Err(Diagnostic::unsupported("reading CSV", given.span)),
+        Format::Json => ("the JSON reader", json_reader::OPTIONS),
+        Format::Text => ("the text reader", text::OPTIONS),
+    };
+    for (name, span) in given.names() {
+        check_name(name, reader, &[own, scan::OPTIONS, COMPILE_TIME]).map_err(Diagnostic::at(span))?;
+    }
+    given.check(|options| {
+        Rules::new(options, Zone::UTC, Origin::File)?;
+        match format {
+            Format::Csv => Ok(()),
+            Format::Json => JsonOptions::new(options).map(drop),
+            Format::Text => text::separator(options).map(drop),
+        }
+    })
+}
+
+/// The columns of a source for which there is nothing to infer.
+pub(super) fn fixed_schema(format: Format, common: &ReadOptions) -> Option<Vec<Column>> {
+    match (format, &common.variant_column) {
+        (Format::Text, _) => Some(vec![Column::new("value", Type::String, true)]),
+        (_, name) => Some(vec![Column::new(name.as_ref()?, Type::Variant, true)]),
+    }
+}
+
+pub(super) fn infer_schema(format: Format, context: &Context, options: &Options) -> Result<Vec<Column>, Error> {
+    match format {
+        Format::Json => json_reader::infer_schema(context, options),
+        Format::Csv | Format::Text => Err(Error::unsupported("inferring a schema for this format")),
+    }
+}
+
+/// Whether a field of the records can have the column's type.
+pub(super) fn check_type(format: Format, column: &Column) -> Result<(), Error> {
+    let (name, fits) = match format {
+        Format::Csv => ("CSV", !column.ty.is_nested()),
+        Format::Json => return json_reader::check_type(column.ty),
+        Format::Text => ("text", column.ty == Type::String),
+    };
+    let message = || format!("a {name} file cannot hold the column {} of type {}", column.name, column.ty.sql());
+    if fits { Ok(()) } else { Err(Error::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message())) }
+}

@@ -1,0 +1,81 @@
+//! Gets the schema of files that have none declared: from the host's memory, or by reading them.
+
+use std::fs;
+
+use sha2::{Digest, Sha256};
+use sparkql_runtime::{
+    Column, Context, Error, Options, Settings, Type,
+    scan::{File, Listing, STANDARD_INPUT},
+};
+
+use super::{format, options::Given};
+use crate::{Diagnostic, Host, Result, plan::Format, syntax::parse_schema};
+
+/// Fewer bytes than this are read faster than a schema is remembered.
+const WORTH_REMEMBERING: u64 = 1 << 20;
+/// Keys that are data, such as ids, make a schema that grows with the input.
+const MOST_FIELDS: usize = 20_000;
+
+pub(super) fn schema(
+    format: Format,
+    given: &mut Given,
+    (options, listing): &(Options, Listing),
+    host: &mut dyn Host,
+) -> Result<Vec<Column>> {
+    given.require_values()?;
+    let span = given.span_of("path");
+    let cannot = |why: &str| Diagnostic::new("UNABLE_TO_INFER_SCHEMA", format!("cannot infer a schema: {why}"), span);
+    let context = Context::new(Settings { max_malformed: None, ..host.settings() });
+    let mut options = options.clone();
+    // Only that it is set counts: malformed records then have no column.
+    if given.has("badRecordsPath") {
+        options.set("badRecordsPath", "");
+    }
+    match &listing.files[..] {
+        [] => return Err(listing.notes.iter().take(5).fold(cannot("there are no files"), Diagnostic::with_note)),
+        [pipe] if pipe.is_stream() => {
+            let Some(copy) = host.spool(&pipe.path) else {
+                let help = "write the schema, or name a file like it with the option sample";
+                return Err(cannot(&format!("{} can be read only once", pipe.name)).with_help(help));
+            };
+            let copy = copy.and_then(fs::File::open);
+            let copy = copy.map_err(|error| cannot(&format!("cannot save {}: {error}", pipe.name)))?;
+            context.inputs().bind_file(STANDARD_INPUT, copy);
+            options.set("path", STANDARD_INPUT);
+            given.set("path", STANDARD_INPUT);
+        }
+        _ => {}
+    }
+    let key = key_for(format, &options, &listing.files);
+    let remembered = key.as_ref().and_then(|key| parse_schema(&host.remembered_schema(key)?).ok());
+    if let Some(columns) = remembered {
+        return Ok(columns);
+    }
+    let columns = format::infer_schema(format, &context, &options).map_err(Diagnostic::at(span))?;
+    let whole = Type::structure(columns.iter().map(|column| column.field()));
+    if count_fields(whole) > MOST_FIELDS {
+        let error = Error::unsupported(format_args!("an inferred schema of more than {MOST_FIELDS} fields"));
+        let help = "write a schema with a MAP for the keys that vary, or use the option singleVariantColumn";
+        return Err(Diagnostic { error: error.with_help(help), span });
+    }
+    if let Some(key) = key {
+        host.remember_schema(&key, &whole.sql());
+    }
+    Ok(columns)
+}
+
+fn key_for(format: Format, options: &Options, files: &[File]) -> Option<String> {
+    files.iter().map(|file| file.size).sum::<Option<u64>>().filter(|&bytes| bytes >= WORTH_REMEMBERING)?;
+    let mut digest = Sha256::new();
+    digest.update(format!("{:?}", (env!("CARGO_PKG_VERSION"), format, options, std::env::current_dir().ok())));
+    files.iter().for_each(|file| digest.update(format!("{:?}", (&file.path, file.size, file.modified))));
+    Some(format!("{:x}", digest.finalize()))
+}
+
+fn count_fields(ty: Type) -> usize {
+    match ty {
+        Type::Array(element) => count_fields(*element),
+        Type::Struct(fields) => fields.iter().map(|field| 1 + count_fields(field.ty)).sum(),
+        _ => 0,
+    }
+}
