@@ -25,6 +25,11 @@ impl Generator<'_> {
         if value.ty == Type::Void {
             return Code::null(to);
         }
+        if value.ty == Type::Variant
+            && let Some(shortcut) = self.variant_cast(value, to, on_failure, span)
+        {
+            return shortcut;
+        }
         if let Some(tokens) = self.infallible(value, to) {
             return Code::new(tokens, to, false);
         }

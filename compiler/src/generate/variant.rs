@@ -5,11 +5,11 @@ use sparkql_runtime::Type;
 
 use super::{
     Generator,
-    code::{Code, number},
+    code::{Code, native, number},
 };
 use crate::{
-    Result,
-    plan::{Expr, PathStep},
+    Result, Span,
+    plan::{Expr, OnFailure, PathStep},
 };
 
 impl Generator<'_> {
@@ -27,5 +27,24 @@ impl Generator<'_> {
             found = Code::new(next, Type::Variant, true);
         }
         Ok(found)
+    }
+
+    /// `variant`, which is not null, as a `to`. `None` leaves the cast to the general code.
+    pub(super) fn variant_cast(&mut self, variant: &Code, to: Type, on_failure: OnFailure, span: Span) -> Option<Code> {
+        let target = native(to);
+        let tokens = match (to, on_failure) {
+            (Type::String, _) => {
+                let zone = self.zone();
+                quote!(rt::cast::variant_to_text(#variant, #zone, arena))
+            }
+            (Type::Boolean | Type::Int | Type::BigInt | Type::Double, OnFailure::Error) => {
+                self.attempt(quote!(rt::cast::variant_to::<#target>(#variant, arena)), span)
+            }
+            (Type::Boolean | Type::Int | Type::BigInt | Type::Double, OnFailure::Null) => {
+                quote!(rt::cast::try_variant_to::<#target>(#variant, arena))
+            }
+            _ => return None,
+        };
+        Some(Code::new(tokens, to, true))
     }
 }

@@ -1,5 +1,6 @@
 //! Typed expressions. Every cast is explicit, so the arguments of an operation have just the types that it takes.
 
+pub use sparkql_runtime::variant::Step as PathStep;
 use sparkql_runtime::{Arena, Interval, Type, Value, function::Declaration};
 
 use super::{Column, ColumnId, Query};
@@ -93,12 +94,6 @@ pub enum Comparison {
     GreaterOrEqual,
     /// `<=>`: null equals null, and the result is never null.
     Same,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum PathStep {
-    Key(String),
-    Index(usize),
 }
 
 #[derive(Clone, Debug)]

@@ -5,12 +5,14 @@
 
 mod scalar;
 mod text;
+mod variant;
 
 pub use scalar::{double_to_integer, text_to_boolean, text_to_decimal, text_to_double, text_to_float, text_to_integer};
 pub use text::{shown, to_text, write_text};
+pub use variant::{Direct, try_variant_to, variant_to, variant_to_text};
 
 use crate::{
-    Arena, Error, Result, Type, Value,
+    Arena, Error, Result, Type, Typed, Value, Variant,
     datetime::{self, Zone},
     decimal::{self, ParseError},
     number,
@@ -37,8 +39,8 @@ impl<'a> Cast<'a, '_> {
         let arena = self.arena;
         Ok(match (value, from, to) {
             (Value::Null, ..) => value,
-            (_, Type::Variant, Type::Variant) => value,
-            (_, Type::Variant, _) | (_, _, Type::Variant) => return Err(Error::unsupported("casts of variants")),
+            (Value::Variant(variant), ..) => self.variant(variant, to)?,
+            (_, ty, Type::Variant) => Value::Variant(Variant::of(Typed { value, ty }, arena)?),
             (_, _, Type::String) => Value::Str(to_text(value, from, self.zone, arena)),
             (Value::List(items), Type::Array(from), Type::Array(to)) => {
                 Value::List(arena.try_collect(items.iter().map(|&item| self.apply(item, *from, *to)))?)

@@ -3,7 +3,7 @@
 use super::Variant;
 use crate::{Error, Result, error::quoted, function::Prepare, json::Key};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Key(String),
     Index(usize),

@@ -98,7 +98,10 @@ pub fn variant_get(mut form: Form) -> Result<Expr> {
     let ty = if form.args.len() == 3 { form.args.pop().map(|name| named_type(name, form.name)) } else { None };
     let [variant, path] = form.exactly()?;
     let (variant, path) = (implicit_cast(variant, Type::Variant)?, implicit_cast(path, Type::String)?);
-    let found = declared("variant_get", vec![variant, path], form.span)?;
+    let found = match path.as_str().and_then(sparkql_runtime::variant::Path::parse) {
+        Some(known) => crate::typing::access::path(variant, known.steps, form.span)?.nullable(true),
+        None => declared("variant_get", vec![variant, path], form.span)?,
+    };
     let ty = ty.transpose()?.unwrap_or(Type::Variant);
     if form.name == "variant_get" { cast(found, ty) } else { try_cast(found, ty) }
 }
