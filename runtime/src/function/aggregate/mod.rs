@@ -21,6 +21,8 @@ pub mod schema;
 pub mod statistics;
 pub mod sum;
 pub mod tally;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use declare::aggregates;
 pub use declare::{Call, Position, WithinGroup};
