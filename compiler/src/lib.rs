@@ -8,12 +8,15 @@ mod diagnostic;
 pub mod expand;
 pub mod generate;
 mod host;
+pub mod optimise;
 pub mod plan;
 pub mod resolve;
 pub mod route;
 pub mod source;
+mod stages;
 pub mod syntax;
 pub mod typing;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};
 pub use host::Host;
+pub use stages::{expanded, planned, program_source};

@@ -20,6 +20,9 @@ pub mod json_reader;
 pub mod number;
 pub mod operator;
 pub mod options;
+pub mod output;
+#[cfg(feature = "program")]
+pub mod program;
 pub mod report;
 pub mod row;
 pub mod scan;
@@ -39,3 +42,4 @@ pub use report::Report;
 pub use types::{Column, Field, Type, Unit};
 pub use value::{Interval, List, Map, Native, Typed, Value};
 pub use variant::Variant;
+pub mod write;

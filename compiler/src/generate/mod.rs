@@ -20,6 +20,7 @@ mod sort;
 mod state;
 mod stream;
 mod variant;
+mod write;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -102,7 +103,7 @@ impl<'a> Generator<'a> {
         let first_pipeline = self.functions.len();
         match &statement.target {
             Target::Result => self.deliver(&statement.query, &names::fixed("result"), "give the result")?,
-            Target::Files(_) => return Err(Diagnostic::unsupported("writing files", statement.span)),
+            Target::Files(write) => self.write(statement, write)?,
         }
         let (name, steps) = (self.names.fresh("statement"), TokenStream::from_iter(self.steps.drain(..)));
         let used = mentioned(&steps);
@@ -157,6 +158,7 @@ impl<'a> Generator<'a> {
             Plan::Expand { input, columns, rows } => self.expand(input, columns, rows),
             Plan::Limit { input, count, offset } => self.limit(input, count.as_ref(), offset.as_ref()),
             Plan::Union { inputs, columns } => self.union(inputs, columns),
+            Plan::Keep { input, .. } => self.flow(input),
 
             Plan::Aggregate(aggregate) => self.aggregate(aggregate),
             Plan::Sort { input, keys, limit } => self.sort(input, keys, limit.as_ref()),

@@ -3,6 +3,7 @@
 //! Each column has an id of its own in the script, and expressions name columns by it. An operator passes on all the
 //! columns of its input and may add some, unless it says otherwise. The optimiser drops those that nothing reads.
 
+mod explain;
 mod expr;
 mod node;
 mod scan;

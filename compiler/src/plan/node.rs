@@ -2,7 +2,7 @@
 
 use sparkql_runtime::function::Declaration;
 
-use super::{Column, Expr, Query, Scan};
+use super::{Column, ColumnId, Expr, Query, Scan};
 use crate::Span;
 
 #[derive(Clone, Debug)]
@@ -52,6 +52,11 @@ pub enum Plan {
         offset: Option<Expr>,
     },
     Join(Box<Join>),
+    /// Says which columns the operator above must store. That operator's keys may still read the others.
+    Keep {
+        input: Box<Plan>,
+        columns: Vec<ColumnId>,
+    },
     /// The rows of each input in turn. Has only `columns`, whose types each input's columns have too.
     Union {
         inputs: Vec<Query>,
@@ -189,8 +194,7 @@ pub enum JoinKind {
     Anti,
     /// As `Left`, but a second match is the error of the scalar subquery at this span.
     Single(Span),
-    /// Has each row of the left once, with a boolean: true if a row with the same keys makes the condition true, else
-    /// null if one makes it null and the column is nullable, else false.
+    /// Has each row of the left once, with a boolean that says whether it has a match.
     Mark(Column),
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{AggregateCall, Bound, Column, ColumnId, Expr, Frame, JoinKind, Op, Plan, WindowCall};
+use super::{AggregateCall, Bound, Column, ColumnId, Expr, Frame, JoinKind, Op, Plan, Query, WindowCall};
 
 /// Writes a traversal once, for shared and for mutable references.
 macro_rules! parts {
-    ($inputs:ident, $exprs:ident, $iter:ident $(, $mut:tt)?) => {
+    ($inputs:ident, $exprs:ident, $added:ident, $queries:ident, $iter:ident $(, $mut:tt)?) => {
         impl Plan {
             pub fn $inputs(&$($mut)? self) -> Vec<&$($mut)? Plan> {
                 match self {
@@ -15,6 +15,7 @@ macro_rules! parts {
                     | Plan::Filter { input, .. }
                     | Plan::Expand { input, .. }
                     | Plan::Sort { input, .. }
+                    | Plan::Keep { input, .. }
                     | Plan::Limit { input, .. } => vec![input],
                     Plan::Generate(node) => vec![&$($mut)? node.input],
                     Plan::Aggregate(node) => vec![&$($mut)? node.input],
@@ -25,10 +26,47 @@ macro_rules! parts {
                 }
             }
 
+            /// The inputs whose columns this operator takes by position.
+            pub fn $queries(&$($mut)? self) -> Vec<&$($mut)? Query> {
+                match self {
+                    Plan::Union { inputs, .. } => inputs.$iter().collect(),
+                    Plan::Recursive(node) => vec![&$($mut)? node.seed, &$($mut)? node.step],
+                    _ => Vec::new(),
+                }
+            }
+
+            pub(crate) fn $added(&$($mut)? self) -> Vec<&$($mut)? Column> {
+                fn firsts<T>(pairs: &$($mut)? [(Column, T)]) -> Vec<&$($mut)? Column> {
+                    pairs.$iter().map(|(column, _)| column).collect()
+                }
+                match self {
+                    Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Keep { .. } => Vec::new(),
+                    Plan::Scan(scan) => firsts(&$($mut)? scan.columns),
+                    Plan::Values { columns, .. }
+                    | Plan::Expand { columns, .. }
+                    | Plan::Union { columns, .. }
+                    | Plan::LastRound { columns, .. } => columns.$iter().collect(),
+                    Plan::Range { column, .. } => vec![column],
+                    Plan::Project { columns, .. } => firsts(columns),
+                    Plan::Generate(node) => {
+                        node.position.$iter().chain(&$($mut)? node.key).chain(&$($mut)? node.value).collect()
+                    }
+                    Plan::Aggregate(node) => {
+                        firsts(&$($mut)? node.keys).into_iter().chain(firsts(&$($mut)? node.calls)).collect()
+                    }
+                    Plan::Window(node) => firsts(&$($mut)? node.calls),
+                    Plan::Join(node) => match &$($mut)? node.kind {
+                        JoinKind::Mark(mark) => vec![mark],
+                        _ => Vec::new(),
+                    },
+                    Plan::Recursive(node) => node.columns.$iter().collect(),
+                }
+            }
+
             /// This operator's own expressions.
             pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
                 match self {
-                    Plan::Union { .. } | Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Keep { .. } | Plan::Union { .. } | Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
                     Plan::Scan(scan) => scan.file_filters.$iter().collect(),
                     Plan::Values { rows, .. } | Plan::Expand { rows, .. } => rows.$iter().flatten().collect(),
                     Plan::Range { start, end, step, .. } => vec![start, end, step],
@@ -83,8 +121,8 @@ macro_rules! parts {
     };
 }
 
-parts!(inputs, exprs, iter);
-parts!(inputs_mut, exprs_mut, iter_mut, mut);
+parts!(inputs, exprs, added, queries, iter);
+parts!(inputs_mut, exprs_mut, added_mut, queries_mut, iter_mut, mut);
 
 /// Columns in the order of their ids.
 pub type Columns = BTreeMap<ColumnId, Column>;
@@ -92,24 +130,7 @@ pub type Columns = BTreeMap<ColumnId, Column>;
 impl Plan {
     /// The columns that this operator adds.
     pub fn own_columns(&self) -> Vec<Column> {
-        fn firsts<T>(pairs: &[(Column, T)]) -> Vec<Column> {
-            pairs.iter().map(|&(column, _)| column).collect()
-        }
-        match self {
-            Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } => Vec::new(),
-            Plan::Scan(scan) => firsts(&scan.columns),
-            Plan::Values { columns, .. }
-            | Plan::Expand { columns, .. }
-            | Plan::Union { columns, .. }
-            | Plan::LastRound { columns, .. } => columns.clone(),
-            Plan::Range { column, .. } => vec![*column],
-            Plan::Project { columns, .. } => firsts(columns),
-            Plan::Generate(node) => [node.position, node.key, node.value].into_iter().flatten().collect(),
-            Plan::Aggregate(node) => [firsts(&node.keys), firsts(&node.calls)].concat(),
-            Plan::Window(node) => firsts(&node.calls),
-            Plan::Join(node) => Vec::from_iter(if let JoinKind::Mark(mark) = node.kind { Some(mark) } else { None }),
-            Plan::Recursive(node) => node.columns.clone(),
-        }
+        self.added().into_iter().copied().collect()
     }
 
     /// All the columns that an operator above this one may read.
@@ -118,6 +139,9 @@ impl Plan {
             |plan: &Plan| plan.columns().into_iter().map(|column| Column { nullable: true, ..column }).collect();
         let mut columns = match self {
             Plan::Aggregate(_) | Plan::Union { .. } | Plan::Recursive(_) => Vec::new(),
+            Plan::Keep { input, columns } => {
+                input.columns().into_iter().filter(|column| columns.contains(&column.id)).collect()
+            }
             Plan::Join(join) => match join.kind {
                 JoinKind::Inner => [join.left.columns(), join.right.columns()].concat(),
                 JoinKind::Left | JoinKind::Single(_) => [join.left.columns(), nullable(&join.right)].concat(),
@@ -148,6 +172,12 @@ impl Plan {
     pub fn visit<'a>(&'a self, visit: &mut dyn FnMut(&'a Plan)) {
         visit(self);
         self.inputs().into_iter().for_each(|input| input.visit(visit));
+    }
+
+    /// Calls `change` on the operators below this one and then on it, but not on those of subqueries.
+    pub fn rewrite(&mut self, change: &mut dyn FnMut(&mut Plan)) {
+        self.inputs_mut().into_iter().for_each(|input| input.rewrite(change));
+        change(self);
     }
 
     /// Takes the plan out of its place.

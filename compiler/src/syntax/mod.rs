@@ -56,6 +56,6 @@ pub(crate) fn with_stack<T>(level: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `work` with room to recurse through the deepest tree, even in an unoptimised build.
-pub(crate) fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_large_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(32 << 20, 64 << 20, work)
 }

@@ -21,7 +21,7 @@ pub struct Numbers {
 impl Range {
     /// From `start` up or down to `end`, which is left out.
     pub fn new(start: Option<i64>, end: Option<i64>, step: Option<i64>) -> Result<Range> {
-        let (Some(start), Some(end), Some(step @ (..0 | 1..))) = (start, end, step) else {
+        let (Some(start), Some(end), Some(step @ (..=-1 | 1..))) = (start, end, step) else {
             return Err(Error::new("INVALID_PARAMETER_VALUE", "range() takes no null, and no step of 0"));
         };
         let empty = (end > start) != (step > 0);

@@ -1,0 +1,103 @@
+//! What each command does.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use clap::CommandFactory;
+use sparkql_compiler::{Host, Source, expand::Macros, plan::Target, resolve};
+use sparkql_runtime::{Column, output::write_failure, program::Failure};
+
+use crate::{
+    arguments::{Command, Given, Inspected},
+    cache::{Build, Cache},
+    runner::{Runner, failure},
+    schema,
+};
+
+pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure> {
+    let text = match command {
+        Command::Run { script, flags } => {
+            let settings = flags.settings();
+            return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last();
+        }
+        Command::Build { script, output, target } => {
+            build(&script.read()?, &output, target.as_deref())?;
+            String::new()
+        }
+        Command::Schema { input, ddl, view } => {
+            let columns = inspect(input, |runner, source| result_columns(runner, source, view.as_deref()))?;
+            if ddl { schema::line(&columns) } else { schema::tree(&columns) }
+        }
+        Command::Check(input) => inspect(input, check)?,
+        Command::Explain(input) => inspect(input, |runner, _| Ok(runner.plan()?.to_string()))?,
+        Command::Expand { input, rust } => inspect(input, |runner, source| {
+            if rust {
+                sparkql_compiler::program_source(&runner.plan()?, source).map_err(failure(source))
+            } else {
+                Ok(format!("{}\n", sparkql_compiler::expanded(source, &Macros::default()).map_err(failure(source))?))
+            }
+        })?,
+        Command::Cache { clear } => {
+            let cache = Cache::open()?;
+            if clear {
+                cache.clear()?;
+            }
+            format!("{}: {} MB\n", cache.root().display(), cache.size() / 1_000_000)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "sparkql", &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        }
+    };
+    match io::stdout().write_all(text.as_bytes()).map_err(write_failure) {
+        Err(error) if !error.is_cancelled() => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn inspect<T>(input: Inspected, look: impl FnOnce(&mut Runner, &Source) -> Result<T, Failure>) -> Result<T, Failure> {
+    let source = input.script.read()?;
+    look(&mut Runner::looking(&source, input.parameters)?, &source)
+}
+
+fn build(source: &Source, output: &Path, target: Option<&str>) -> Result<(), Failure> {
+    struct Fixed;
+    impl Host for Fixed {}
+    let script = sparkql_compiler::planned(source, &Macros::default(), &mut Fixed).map_err(failure(source))?;
+    let rust = sparkql_compiler::program_source(&script, source).map_err(failure(source))?;
+    let program = Cache::open()?.program(&rust, Build { optimised: true, target })?;
+    // A new file takes the old one's place, since a program that is running cannot be written to.
+    let placed = tempfile::NamedTempFile::new_in(output.parent().unwrap_or(output)).and_then(|new| {
+        fs::copy(&program, &new)?;
+        Ok(new.persist(output).map(drop)?)
+    });
+    placed.map_err(|error| Failure::Run(format!("{} could not be written: {error}", output.display())))
+}
+
+fn result_columns(runner: &mut Runner, source: &Source, view: Option<&str>) -> Result<Vec<Column>, Failure> {
+    let script = sparkql_compiler::expanded(source, &Macros::default()).map_err(failure(source))?;
+    runner.compile(|host| match view {
+        Some(view) => resolve::view_columns(&script, host, view),
+        None => {
+            let plan = resolve::script(&script, host)?;
+            let result = plan.statements.last().filter(|last| matches!(last.target, Target::Result));
+            Ok(result.iter().flat_map(|result| &result.query.columns).map(|column| column.described()).collect())
+        }
+    })
+}
+
+fn check(runner: &mut Runner, source: &Source) -> Result<String, Failure> {
+    let script = sparkql_compiler::expanded(source, &Macros::default()).map_err(failure(source))?;
+    let mistakes: Vec<_> = resolve::check(&script, runner).iter().map(|mistake| mistake.render(source)).collect();
+    if !mistakes.is_empty() {
+        return Err(Failure::Run(mistakes.join("\n\nerror: ")));
+    }
+    // The later stages refuse a few things too.
+    sparkql_compiler::program_source(&runner.plan()?, source).map_err(failure(source))?;
+    Ok(String::new())
+}

@@ -1,0 +1,174 @@
+//! Compiles a script against the files that are there now, and runs it: in stages, if it needs them.
+
+use std::{
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode, Stdio},
+};
+
+use sparkql_compiler::{Diagnostic, Host, Source, expand::Macros, optimise, plan};
+use sparkql_runtime::{
+    Error, Settings,
+    program::{Failure, match_up},
+};
+use tempfile::NamedTempFile;
+
+use crate::{
+    arguments::Given,
+    cache::{Build, Cache, trim},
+};
+
+/// Up to this many rows, a program that is not optimised ends before rustc would have optimised it.
+const SMALL_WORK: f64 = 3e5;
+const MOST_SCHEMA_BYTES: u64 = 16 << 20;
+
+pub struct Runner<'a> {
+    source: &'a Source,
+    cache: Cache,
+    parameters: Vec<(String, String)>,
+    /// The run flags, if the script is to be run and not only looked at.
+    flags: Option<Vec<Given>>,
+    settings: Settings,
+    /// The parameters of the stages that have run.
+    used: Vec<String>,
+    /// A pipe that inference has read, and its copy.
+    spooled: Option<(PathBuf, NamedTempFile)>,
+    /// What a stage said as it failed.
+    stage_failure: Option<Failure>,
+}
+
+impl<'a> Runner<'a> {
+    /// A runner that writes no output.
+    pub fn looking(source: &'a Source, parameters: Vec<(String, String)>) -> Result<Self, Failure> {
+        let (flags, settings, used, spooled, stage_failure) = Default::default();
+        Ok(Runner { source, cache: Cache::open()?, parameters, flags, settings, used, spooled, stage_failure })
+    }
+
+    pub fn running(self, flags: Vec<Given>, settings: Settings) -> Self {
+        Runner { flags: Some(flags), settings, ..self }
+    }
+
+    /// What `stage` makes of the script, with this runner as its host.
+    pub fn compile<T>(&mut self, stage: impl FnOnce(&mut dyn Host) -> Result<T, Diagnostic>) -> Result<T, Failure> {
+        stage(self).map_err(|mistake| self.stage_failure.take().unwrap_or_else(|| failure(self.source)(mistake)))
+    }
+
+    pub fn plan(&mut self) -> Result<plan::Script, Failure> {
+        let source = self.source;
+        self.compile(|host| sparkql_compiler::planned(source, &Macros::default(), host))
+    }
+
+    /// Runs the script, in place of this process where the system allows.
+    pub fn run_last(mut self) -> Result<ExitCode, Failure> {
+        let script = self.plan()?;
+        let names = script.parameters.iter().map(|parameter| &parameter.name).chain(&self.used);
+        match_up(&names.map(String::as_str).collect::<Vec<_>>(), &self.parameters).map_err(Failure::Call)?;
+        let mut command = self.command(&script, |_| true)?;
+        // The program has the spooled copy open, so its name can go.
+        drop(self);
+        #[cfg(unix)]
+        let outcome = Err::<std::process::ExitStatus, _>(std::os::unix::process::CommandExt::exec(&mut command));
+        #[cfg(not(unix))]
+        let outcome = command.status();
+        Ok(ExitCode::from(outcome.map_err(not_started)?.code().map_or(1, |code| code as u8)))
+    }
+
+    /// The call of the program for `script`, with its own parameters and the flags that `wanted` picks.
+    fn command(&self, script: &plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
+        let rust = sparkql_compiler::program_source(script, self.source).map_err(failure(self.source))?;
+        let build = Build { optimised: optimise::work(script) > SMALL_WORK, target: None };
+        let mut command = Command::new(self.cache.program(&rust, build)?);
+        let own = self.parameters.iter().filter(|(name, _)| script.parameters.iter().any(|each| each.name == *name));
+        command.args(own.map(|(name, value)| format!("--param={name}={value}")));
+        let flags = self.flags.iter().flatten().filter(|(name, _)| name != "param" && wanted(name));
+        command
+            .args(flags.map(|(name, value)| OsString::from_iter([format!("--{name}=").as_ref(), value.as_os_str()])));
+        if let Some((_, copy)) = &self.spooled {
+            command.stdin(copy.reopen().map_err(not_started)?);
+        }
+        Ok(command)
+    }
+
+    fn run_stage(&mut self, stage: plan::Script) -> Result<Vec<Vec<Option<String>>>, Failure> {
+        let stage = optimise::script(stage).map_err(failure(self.source))?;
+        self.used.extend(stage.parameters.iter().map(|parameter| parameter.name.clone()));
+        let mut command =
+            self.command(&stage, |flag| matches!(flag, "threads" | "memory-limit" | "temp-dir" | "max-malformed"))?;
+        let ended = command.arg("--format=json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let ended = ended.and_then(|child| child.wait_with_output()).map_err(not_started)?;
+        let said = String::from_utf8_lossy(&ended.stderr);
+        if !ended.status.success() {
+            return Err(Failure::Told {
+                said: said.into_owned(),
+                status: ended.status.code().map_or(1, |code| code as u8),
+            });
+        }
+        // The records behind a pivot's values are read again, and reported then.
+        if stage.statements.iter().any(|statement| matches!(statement.target, plan::Target::Files(_))) {
+            eprint!("{said}");
+        }
+        let rows = serde_json::Deserializer::from_slice(&ended.stdout).into_iter::<serde_json::Map<_, _>>();
+        let rows = rows.map(|row| Ok(row?.values().map(|cell| cell.as_str().map(str::to_owned)).collect()));
+        rows.collect::<io::Result<_>>().map_err(not_started)
+    }
+}
+
+impl Host for Runner<'_> {
+    fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.iter().rfind(|(given, _)| given == name).map(|(_, value)| value.as_str())
+    }
+
+    fn settings(&self) -> Settings {
+        self.settings.clone()
+    }
+
+    fn remembered_schema(&mut self, key: &str) -> Option<String> {
+        fs::read_to_string(self.cache.schema(key).ok()?).ok()
+    }
+
+    fn remember_schema(&mut self, key: &str, schema: &str) {
+        // A schema that cannot be kept is only inferred again.
+        if let Ok(path) = self.cache.schema(key)
+            && let Some(folder) = path.parent()
+            && let Ok(file) = NamedTempFile::new_in(folder)
+            && fs::write(&file, schema).is_ok()
+            && file.persist(&path).is_ok()
+        {
+            trim(folder, MOST_SCHEMA_BYTES);
+        }
+    }
+
+    fn spool(&mut self, pipe: &Path) -> Option<io::Result<PathBuf>> {
+        if let Some((known, copy)) = &self.spooled {
+            return (known == pipe).then(|| Ok(copy.path().to_owned()));
+        }
+        let folder = self.settings.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+        Some(NamedTempFile::new_in(folder).and_then(|mut copy| {
+            match pipe.to_str() {
+                Some("-") => io::copy(&mut io::stdin().lock(), copy.as_file_mut())?,
+                _ => io::copy(&mut fs::File::open(pipe)?, copy.as_file_mut())?,
+            };
+            Ok(self.spooled.insert((pipe.to_owned(), copy)).1.path().to_owned())
+        }))
+    }
+
+    fn may_write(&self) -> bool {
+        self.flags.is_some()
+    }
+
+    fn run(&mut self, stage: plan::Script) -> Option<sparkql_runtime::Result<Vec<Vec<Option<String>>>>> {
+        Some(self.run_stage(stage).map_err(|failure| {
+            self.stage_failure = Some(failure);
+            Error::cancelled()
+        }))
+    }
+}
+
+pub fn failure(source: &Source) -> impl Fn(Diagnostic) -> Failure {
+    move |mistake| Failure::Run(mistake.render(source))
+}
+
+fn not_started(error: io::Error) -> Failure {
+    Failure::Run(format!("the query's program could not be run: {error}"))
+}

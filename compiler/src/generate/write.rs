@@ -1,0 +1,41 @@
+//! Code for a statement that writes files.
+
+use quote::quote;
+use sparkql_runtime::{Options, datetime::Zone, output};
+
+use super::{Generator, code::number};
+use crate::{
+    Diagnostic, Result,
+    plan::{Format, Statement, Write, WriteMode},
+};
+
+impl Generator<'_> {
+    pub(super) fn write(&mut self, statement: &Statement, write: &Write) -> Result<()> {
+        let (format, check): (_, output::Format) = match write.format {
+            Format::Csv => (quote!(rt::output::csv), output::csv),
+            Format::Json => (quote!(rt::output::json), output::json),
+            Format::Text => (quote!(rt::output::text), output::text),
+        };
+        // What is known now is refused now.
+        let stored = statement.query.columns.iter().enumerate().filter(|(at, _)| !write.partition_by.contains(at));
+        let stored: Vec<_> = stored.map(|(_, column)| column.described()).collect();
+        let known = write.options.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
+        check(&stored, &Options::new(&known.collect::<Vec<_>>()), Zone::UTC).map_err(Diagnostic::at(statement.span))?;
+
+        let (columns, options, zone) =
+            (self.result_columns(&statement.query), self.options(&write.options)?, self.zone());
+        let partition_by = write.partition_by.iter().copied().map(number);
+        let layout = if write.mode == WriteMode::Append { quote!(Append) } else { quote!(Overwrite) };
+        let create = quote! {
+            rt::write::Files::create(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
+        };
+        let span = write.options.iter().find(|(name, _)| name == "path").map_or(statement.span, |(_, path)| path.span);
+        let create = self.attempt(create, span);
+        self.steps.push(quote!(context.inputs().forget_paths();));
+        let files = self.resource("files", quote!(rt::write::Files), create);
+        self.deliver(&statement.query, &files, "write files")?;
+        let publish = self.attempt(quote!(#files.publish()), span);
+        self.steps.push(quote!(#publish;));
+        Ok(())
+    }
+}

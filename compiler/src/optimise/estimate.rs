@@ -1,0 +1,80 @@
+//! Guesses how many rows an operator gives, from the sizes of the files.
+
+use crate::plan::{Comparison, Expr, Format, JoinKind, Literal, Op, Plan, Script};
+
+/// For files that cannot be seen at compile time, and for what has no bound.
+const UNKNOWN_ROWS: f64 = 1e7;
+
+/// About how many rows all the operators of `script` handle. It errs on the high side, and ignores filters.
+pub fn work(script: &Script) -> f64 {
+    let mut rows = 0.0;
+    for statement in &script.statements {
+        statement.query.plan.visit(&mut |plan| {
+            rows += match plan {
+                // A record that is large is much work, however few there are.
+                Plan::Scan(scan) => scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 30.0),
+                _ => estimate(plan, false),
+            }
+        });
+    }
+    rows
+}
+
+pub fn rows(plan: &Plan) -> f64 {
+    estimate(plan, true)
+}
+
+/// The rows of `plan` if its filters let everything through.
+pub fn unfiltered_rows(plan: &Plan) -> f64 {
+    estimate(plan, false)
+}
+
+fn estimate(plan: &Plan, filtered: bool) -> f64 {
+    let inputs: Vec<_> = plan.inputs().into_iter().map(|input| estimate(input, filtered)).collect();
+    let number =
+        |expr: &Expr| if let Some(&Literal::Integer(number)) = expr.as_literal() { Some(number as f64) } else { None };
+    let rows = match plan {
+        Plan::Scan(scan) => {
+            let record_bytes =
+                if scan.source.format == Format::Csv { 10 * scan.source.schema.len().max(1) } else { 200 };
+            scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / record_bytes as f64)
+        }
+        Plan::Values { rows, .. } => rows.len() as f64,
+        Plan::Range { start, end, step, .. } => match (number(start), number(end), number(step)) {
+            (Some(start), Some(end), Some(step)) if step != 0.0 => (end - start) / step,
+            _ => UNKNOWN_ROWS,
+        },
+        Plan::LastRound { .. } => 100.0,
+        Plan::Filter { condition, .. } if filtered => inputs[0] * selectivity(condition),
+        Plan::Generate(_) => inputs[0] * 4.0,
+        Plan::Expand { rows, .. } => inputs[0] * rows.len() as f64,
+        Plan::Aggregate(aggregate) if aggregate.keys.is_empty() => 1.0,
+        Plan::Aggregate(_) => inputs[0] / 4.0,
+        Plan::Limit { count, .. } => count.as_ref().and_then(number).map_or(inputs[0], |count| count.min(inputs[0])),
+        Plan::Join(join) => {
+            let has_equality = |it: &Expr| it.any(&|part| part.op == Op::Compare(Comparison::Equal));
+            match join.kind {
+                JoinKind::Semi | JoinKind::Anti if filtered => inputs[0] / 2.0,
+                JoinKind::Semi | JoinKind::Anti | JoinKind::Single(_) | JoinKind::Mark(_) => inputs[0],
+                _ if join.keys.is_empty() && !join.condition.as_ref().is_some_and(has_equality) => {
+                    inputs[0] * inputs[1]
+                }
+                _ => inputs[0].max(inputs[1]),
+            }
+        }
+        _ => inputs.iter().sum(),
+    };
+    rows.max(1.0)
+}
+
+fn selectivity(condition: &Expr) -> f64 {
+    match condition.op {
+        Op::And => condition.args.iter().map(selectivity).product::<f64>().max(0.01),
+        Op::Or => condition.args.iter().map(selectivity).sum::<f64>().min(1.0),
+        Op::Not => 1.0 - selectivity(&condition.args[0]) * 0.9,
+        Op::Compare(Comparison::Equal | Comparison::Same) | Op::IsNull => 0.1,
+        Op::Compare(Comparison::NotEqual) => 0.9,
+        Op::In => 0.2,
+        _ => 0.4,
+    }
+}

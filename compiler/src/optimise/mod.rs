@@ -1,0 +1,46 @@
+//! Rewrites a plan into one that gives the same rows sooner. It knows nothing of SQL's syntax or of Rust's.
+//!
+//! A rule may keep an expression from being evaluated for rows that are left out anyway. None may move an expression
+//! out of a branch that guards it.
+
+mod decorrelate;
+mod estimate;
+mod inline;
+mod join_order;
+mod prune;
+mod push_filters;
+mod share;
+mod subqueries;
+mod substitute;
+mod top_n;
+
+pub use estimate::work;
+
+use crate::{
+    Result,
+    plan::{Ids, Query, Script},
+};
+
+type Rule = fn(&mut Query, &Ids);
+
+const RULES: &[Rule] = &[
+    inline::remove_aliases,
+    prune::prune_columns,
+    push_filters::push_filters,
+    join_order::order_joins,
+    join_order::find_keys,
+    prune::prune_columns,
+    top_n::limit_sorts,
+    top_n::limit_windows,
+    inline::inline_single_uses,
+    share::share_subexpressions,
+    prune::mark_stored_columns,
+];
+
+pub fn script(mut script: Script) -> Result<Script> {
+    for statement in &mut script.statements {
+        subqueries::remove(&mut statement.query.plan, &script.ids)?;
+        RULES.iter().for_each(|rule| rule(&mut statement.query, &script.ids));
+    }
+    Ok(script)
+}

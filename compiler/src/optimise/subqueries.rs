@@ -1,0 +1,192 @@
+//! Turns each subquery into a lateral join below the operator that reads it, and has that join decorrelated.
+
+use sparkql_runtime::Type;
+
+use super::{
+    decorrelate::{Decorrelator, gives_one_row},
+    substitute::{copy, ids_of, reads_any, substitute},
+};
+use crate::{
+    Diagnostic, Result,
+    plan::{Comparison, Expr, Ids, JoinKind, Op, Plan, Query, SubqueryKind},
+};
+
+pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
+    plan.inputs_mut().into_iter().try_for_each(|input| remove(input, ids))?;
+    let decorrelator = Decorrelator { ids };
+    if plan.exprs().into_iter().any(has_subquery) {
+        *plan = decorrelator.operator(plan.take())?;
+    } else if let Plan::Join(join) = plan
+        && join.lateral
+    {
+        *plan = decorrelator.join(
+            join.left.take(),
+            join.right.take(),
+            join.kind.clone(),
+            conjuncts(join.condition.take()),
+        )?;
+    }
+    Ok(())
+}
+
+pub fn conjuncts(condition: Option<Expr>) -> Vec<Expr> {
+    condition.map_or_else(Vec::new, Expr::conjuncts)
+}
+
+fn has_subquery(expr: &Expr) -> bool {
+    expr.any(&|part| matches!(part.op, Op::Subquery(_)))
+}
+
+impl Decorrelator<'_> {
+    fn operator(&self, plan: Plan) -> Result<Plan> {
+        match plan {
+            Plan::Filter { input, condition } => self.filter(*input, condition.conjuncts()),
+            Plan::Project { input, columns } => {
+                columns.into_iter().try_fold(*input, |mut input, (column, mut expr)| {
+                    self.lift(&mut expr, &mut input)?;
+                    Ok(match input {
+                        Plan::Project { input, columns } => input.project([columns, vec![(column, expr)]].concat()),
+                        _ => input.project(vec![(column, expr)]),
+                    })
+                })
+            }
+            Plan::Values { columns, rows } => {
+                self.operator(Plan::Expand { input: Box::new(Plan::unit()), columns, rows })
+            }
+            Plan::Join(mut join) => {
+                let mut conditions = conjuncts(join.condition.take());
+                if let JoinKind::Inner = join.kind {
+                    return self.filter(self.join(join.left, join.right, JoinKind::Inner, Vec::new())?, conditions);
+                }
+                let right = ids_of(&join.right);
+                for condition in &mut conditions {
+                    let on_right = condition.any(&|part| matches!(part.op, Op::Subquery(_)) && reads_any(part, &right));
+                    let (side, other) =
+                        if on_right { (&mut join.right, ids_of(&join.left)) } else { (&mut join.left, right.clone()) };
+                    if condition.any(&|part| matches!(part.op, Op::Subquery(_)) && reads_any(part, &other)) {
+                        let what = "a subquery in an outer join's condition that reads both sides";
+                        return Err(Diagnostic::unsupported(what, condition.span));
+                    }
+                    self.lift(condition, side)?;
+                }
+                self.join(join.left, join.right, join.kind, conditions)
+            }
+            // Their expressions are evaluated before any row.
+            Plan::Limit { .. } | Plan::Range { .. } => {
+                Err(Diagnostic::unsupported("a subquery as a limit or in range()", plan.exprs()[0].span))
+            }
+            mut plan => {
+                let mut input = plan.inputs_mut().swap_remove(0).take();
+                plan.exprs_mut().into_iter().try_for_each(|expr| self.lift(expr, &mut input))?;
+                *plan.inputs_mut().swap_remove(0) = input;
+                Ok(plan)
+            }
+        }
+    }
+
+    /// A whole condition of `EXISTS` or `IN` needs no column for its answer.
+    fn filter(&self, input: Plan, conditions: Vec<Expr>) -> Result<Plan> {
+        let (nested, plain): (Vec<_>, Vec<_>) = conditions.into_iter().partition(has_subquery);
+        nested.into_iter().try_fold(input.filter(plain), |mut input, mut condition| {
+            let negated = condition.op == Op::Not;
+            let test = if negated { &mut condition.args[0] } else { &mut condition };
+            let sure = |subquery: &crate::plan::Subquery, args: &[Expr]| match subquery.kind {
+                SubqueryKind::Scalar => false,
+                _ => !negated || !may_be_unknown(args, &subquery.query),
+            };
+            if let Op::Subquery(subquery) = &mut test.op
+                && sure(subquery, &test.args)
+            {
+                test.args.iter_mut().try_for_each(|arg| self.lift(arg, &mut input))?;
+                remove(&mut subquery.query.plan, self.ids)?;
+                let (kind, equal) =
+                    (if negated { JoinKind::Anti } else { JoinKind::Semi }, equalities(&test.args, &subquery.query));
+                return self.join(input, subquery.query.plan.take(), kind, equal);
+            }
+            self.lift(&mut condition, &mut input)?;
+            Ok(input.filter([condition]))
+        })
+    }
+
+    /// Replaces each subquery in `expr` with a column that is joined to `input`.
+    fn lift(&self, expr: &mut Expr, input: &mut Plan) -> Result<()> {
+        match expr.op {
+            Op::Lambda(_) if has_subquery(expr) => {
+                let condition = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION";
+                return Err(Diagnostic::new(condition, "a lambda cannot hold a subquery", expr.span));
+            }
+            // The join is outside the `Let`, and could not see its name.
+            Op::Let(name) if has_subquery(&expr.args[1]) => {
+                self.lift(&mut expr.args[0], input)?;
+                let (mut body, value) = (expr.args.swap_remove(1), expr.args.swap_remove(0));
+                substitute(&mut body, |id| (id == name.id).then_some(&value));
+                if body.columns().contains_key(&name.id) {
+                    *input = input.take().project(vec![(name, value)]);
+                }
+                *expr = body;
+                return self.lift(expr, input);
+            }
+            _ => expr.args.iter_mut().try_for_each(|arg| self.lift(arg, input))?,
+        }
+        let (Op::Subquery(subquery), span) = (&mut expr.op, expr.span) else { return Ok(()) };
+        remove(&mut subquery.query.plan, self.ids)?;
+        let query = Query { plan: subquery.query.plan.take(), columns: subquery.query.columns.clone() };
+        *expr = match subquery.kind {
+            SubqueryKind::Scalar => {
+                let kind = if gives_one_row(&query.plan) { JoinKind::Inner } else { JoinKind::Single(span) };
+                // A copy, since the subquery may just name a column of the query around it.
+                let value = Expr::column(query.columns[0], span).nullable(true);
+                let column = self.ids.column_for(query.columns[0].name, &value);
+                *input = self.join(input.take(), query.plan.project(vec![(column, value)]), kind, Vec::new())?;
+                Expr::column(column, span)
+            }
+            SubqueryKind::In if may_be_unknown(&expr.args, &query) => {
+                let (near, condition) = self.near_matches(&expr.args, &query);
+                let unknown = self.exists(input, near, condition, span)?;
+                let equal = equalities(&expr.args, &query);
+                let found = self.exists(input, query.plan, equal, span)?;
+                let unknown = Expr::new(Op::And, vec![unknown, Expr::null(Type::Boolean, span)], Type::Boolean, span);
+                Expr::new(Op::Or, vec![found, unknown], Type::Boolean, span)
+            }
+            _ => {
+                let equal = equalities(&expr.args, &query);
+                self.exists(input, query.plan, equal, span)?
+            }
+        };
+        Ok(())
+    }
+
+    fn exists(&self, input: &mut Plan, rows: Plan, conditions: Vec<Expr>, span: crate::Span) -> Result<Expr> {
+        let mark = self.ids.column("exists", Type::Boolean, false);
+        *input = self.join(input.take(), rows, JoinKind::Mark(mark), conditions)?;
+        Ok(Expr::column(mark, span))
+    }
+
+    /// The rows of `query`, and the conditions under which one leaves `values IN (query)` unknown.
+    fn near_matches(&self, values: &[Expr], query: &Query) -> (Plan, Vec<Expr>) {
+        let (query, span) = (copy(&query.plan, &query.columns, self.ids), values[0].span);
+        let either = |args| Expr::new(Op::Or, args, Type::Boolean, span);
+        if let [value] = values {
+            // Two rows at most, so that this join needs no key.
+            let is_null = Expr::column(query.columns[0], span).null_test();
+            let column = self.ids.column_for("is_null", &is_null);
+            let condition = either(vec![Expr::column(column, span), value.clone().null_test()]);
+            return (query.plan.aggregate(vec![(column, is_null)], Vec::new()), vec![condition]);
+        }
+        let conditions =
+            equalities(values, &query).into_iter().map(|equal| either(vec![equal.clone().null_test(), equal]));
+        let conditions = conditions.collect();
+        (query.plan, conditions)
+    }
+}
+
+fn equalities(values: &[Expr], query: &Query) -> Vec<Expr> {
+    let equal = |(value, &column): (&Expr, _)| {
+        Expr::compare(Comparison::Equal, value.clone(), Expr::column(column, value.span))
+    };
+    values.iter().zip(&query.columns).map(equal).collect()
+}
+
+fn may_be_unknown(values: &[Expr], query: &Query) -> bool {
+    equalities(values, query).iter().any(|equal| equal.nullable)
+}

@@ -1,0 +1,34 @@
+//! The stages, in the order that a script goes through them. Each front end calls these.
+
+use crate::{
+    Host, Result, Source,
+    expand::{self, Macros},
+    generate, optimise, plan, resolve, route, syntax,
+    syntax::with_large_stack,
+};
+
+/// The syntax tree, with macros expanded and statements routed.
+pub fn expanded(source: &Source, macros: &Macros) -> Result<syntax::Script> {
+    with_large_stack(|| route::route(expand::expand(syntax::parse(&source.text)?, macros)?))
+}
+
+/// The optimised plan.
+pub fn planned(source: &Source, macros: &Macros, host: &mut dyn Host) -> Result<plan::Script> {
+    with_large_stack(|| optimise::script(resolve::script(&expanded(source, macros)?, host)?))
+}
+
+/// The source of a stand-alone program.
+pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> {
+    with_large_stack(|| {
+        let items = generate::program(script, source)?;
+        generate::pretty(quote::quote! {
+            use sparkql_runtime as rt;
+
+            fn main() -> std::process::ExitCode {
+                rt::program::main(&PROGRAM)
+            }
+
+            #items
+        })
+    })
+}

@@ -1,0 +1,96 @@
+//! The `main` of a built program. This alone in the runtime prints and exits.
+
+mod flags;
+mod parameters;
+mod progress;
+mod result;
+
+use std::{
+    fs,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::{Args, Command, FromArgMatches};
+pub use flags::{Format, RunFlags, name_and_value};
+pub use parameters::match_up;
+
+use crate::{Arena, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
+
+/// Why a program, or the command line, gives up.
+pub enum Failure {
+    /// An error in the query or the data, as it is shown.
+    Run(String),
+    /// A mistake in the arguments.
+    Call(String),
+    /// All that a stage's program said, and its status.
+    Told { said: String, status: u8 },
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Run(error.to_string())
+    }
+}
+
+impl Failure {
+    /// Says what went wrong, and gives the status for it.
+    pub fn tell(self) -> ExitCode {
+        let (message, status) = match self {
+            Failure::Run(message) => (format!("error: {message}\n"), 1),
+            Failure::Call(message) => (format!("error: {}\n", Printable(&message)), 2),
+            Failure::Told { said, status } => (said, status),
+        };
+        let _ = io::stderr().write_all(message.as_bytes());
+        ExitCode::from(status)
+    }
+}
+
+/// Runs `program` as its command line says.
+pub fn main(program: &Program) -> ExitCode {
+    let command = RunFlags::augment_args(Command::new("query")).about("A query compiled by sparkql");
+    let matches = command.after_help(parameter_help(program)).get_matches();
+    let flags = RunFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    run(program, &flags).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
+}
+
+fn parameter_help(program: &Program) -> String {
+    let lines = program.parameters.iter().map(|each| format!("\n      --param {}=<{}>", each.name, each.ty.sql()));
+    let lines: String = lines.collect();
+    if lines.is_empty() { lines } else { format!("Parameters:{lines}") }
+}
+
+fn run(program: &Program, flags: &RunFlags) -> Result<(), Failure> {
+    let (arena, zone) = (Arena::new(), Zone::prepare(program.zone)?);
+    let parameters = parameters::bind(program.parameters, &flags.parameters, &zone, &arena).map_err(Failure::Call)?;
+    let context = Context::new(flags.settings());
+    let destination = result::Destination::choose(program.columns, flags)?;
+    #[cfg(unix)]
+    clean_up_on_signals();
+    let outcome = progress::watching(&context, |bar| {
+        destination.fill(&context, &zone, bar, |sink| (program.run)(&context, &parameters, sink))
+    });
+    let report = context.report();
+    if !report.is_empty() {
+        let _ = writeln!(io::stderr(), "{report}");
+    }
+    let saved = flags.report.as_ref().map_or(Ok(()), |path| {
+        fs::write(path, report.to_json() + "\n").map_err(|error| {
+            Error::new("TASK_WRITE_FAILED", format!("the report could not be written to {}: {error}", path.display()))
+        })
+    });
+    // Only a closed pipe cancels a program, and that is a quiet end.
+    Ok(outcome.or_else(|error| if error.is_cancelled() { Ok(()) } else { Err(error) }).and(saved)?)
+}
+
+/// Makes Ctrl-C and `kill` remove the output that is not yet published, and then end the program as they would have.
+#[cfg(unix)]
+fn clean_up_on_signals() {
+    use signal_hook::{consts, iterator::Signals, low_level::emulate_default_handler};
+    // Without a handler, the next write to the same place cleans up.
+    if let Ok(mut signals) = Signals::new([consts::SIGINT, consts::SIGTERM]) {
+        std::thread::spawn(move || {
+            signals.forever().next().map(|signal| write::abandon(|| emulate_default_handler(signal)))
+        });
+    }
+}
