@@ -54,8 +54,6 @@ impl<'a, 'p> Block<'a, 'p> {
 
     /// Names the last record in an error of the query's, and gives back the memory of the batch.
     pub(super) fn finish(self, outcome: Result<()>) -> Result<Vec<Cells>> {
-        let (offset, lines) = self.walk.lines_so_far();
-        self.piece.know_lines(offset, lines);
         let locate = |error: Error| match self.ready.start.checked_sub(1) {
             Some(row) => self.piece.locate(error, self.plain_start.unwrap_or_else(|| self.walk.record(row).start)),
             None => error,
@@ -68,7 +66,10 @@ impl<'a, 'p> Block<'a, 'p> {
     fn advance(&mut self) -> Result<bool> {
         (self.ready, self.plain_start) = (0..0, None);
         while self.ready.is_empty() {
-            match self.walk.step() {
+            let step = self.walk.step();
+            let (offset, lines) = self.walk.lines_so_far();
+            self.piece.know_lines(offset, lines);
+            match step {
                 Step::Batch => self.convert(),
                 Step::Rows(rows) => {
                     self.piece.count_records(rows.len());

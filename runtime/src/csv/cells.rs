@@ -164,7 +164,7 @@ macro_rules! stored_in_the_word {
 }
 
 stored_in_the_word! {
-    (): drop, bool: |word| word != 0, i8: |word| word as i8, i16: |word| word as i16, i32: |word| word as i32,
+    (): |_| (), bool: |word| word != 0, i8: |word| word as i8, i16: |word| word as i16, i32: |word| word as i32,
     i64: u64::cast_signed, f32: |word| f64::from_bits(word) as f32, f64: f64::from_bits
 }
 

@@ -136,9 +136,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// An offset in the piece, and the number of line breaks before it.
+    /// About where the walk is in the piece, and the number of line breaks before there.
     pub fn lines_so_far(&self) -> (usize, usize) {
-        (self.line_start(self.index.lines), self.lines_before_window + self.index.lines)
+        (self.line_start(self.line), self.lines_before_window + self.line)
     }
 
     /// Where a row of the batch is in the piece, without its line break.
@@ -183,7 +183,7 @@ impl<'a> Walk<'a> {
         let (csv, dialect, text) = (self.csv, &self.layout.dialect, &self.text[self.window.start..]);
         let spans = &mut self.spans[..self.batch.len()];
         let mut declined = 0;
-        if self.index.has_other_breaks && place + 1 == self.layout.names.len() {
+        if self.index.has_other_breaks() && place + 1 == self.layout.names.len() {
             spans.iter_mut().for_each(|span| *span = without_break(self.layout, text, Span(*span)).0);
         }
         if dialect.trims_start || dialect.trims_end {
@@ -196,18 +196,19 @@ impl<'a> Walk<'a> {
         }
         // A typed kernel declines a quote, so its column is looked at only if it starts with one.
         let first_byte = |row: usize| Span(spans[row]).of(text).first().copied();
+        let may_be_quoted = self.index.quoted(self.batch.start) & self.regular;
         if let Some(quote) = dialect.quote
-            && self.index.has_quotes
-            && (kernel == Kernel::Text || each_row(self.regular).find_map(first_byte) == Some(quote))
+            && may_be_quoted != 0
+            && (kernel == Kernel::Text || each_row(may_be_quoted).find_map(first_byte) == Some(quote))
         {
             let mut quoted = 0;
-            for span in spans.iter_mut().rev() {
-                let is_quoted = usize::from(text.get(Span(*span).start()) == Some(&quote));
-                *span = Span(*span).shrunk(is_quoted, is_quoted).0;
-                quoted = quoted << 1 | is_quoted as u64;
+            for row in each_row(may_be_quoted) {
+                let is_quoted = usize::from(text.get(Span(spans[row]).start()) == Some(&quote));
+                spans[row] = Span(spans[row]).shrunk(is_quoted, is_quoted).0;
+                quoted |= (is_quoted as u64) << row;
             }
             let is_empty_null = csv.text_of("", Form::Quoted).is_none();
-            if self.index.has_doubled_quotes && kernel == Kernel::Text || !is_empty_null {
+            if self.index.has_doubled_quotes() && kernel == Kernel::Text || !is_empty_null {
                 for row in each_row(quoted) {
                     let field = Span(spans[row]).of(text);
                     declined |=
@@ -229,7 +230,7 @@ impl<'a> Walk<'a> {
 
     fn span(&self, row: usize, place: usize) -> Span {
         let span = self.index.span(self.batch.start + row, place);
-        if self.index.has_other_breaks {
+        if self.index.has_other_breaks() {
             without_break(self.layout, &self.text[self.window.start..], span)
         } else {
             span

@@ -6,13 +6,13 @@
 use fearless_simd::{Level, dispatch, prelude::*, u8x64, u16x8};
 use fearless_simd_macros::simd;
 
-use super::{ROWS, Span, Spans};
+use super::{Span, Spans};
 use crate::simd::prefix_xor;
 
 /// The most text that is indexed at once. Its positions fit in 16 bits.
 pub const WINDOW: usize = 60 << 10;
 
-/// Any `u16` is a place in these arrays, with room for a vector after it, so that no use needs a bounds check.
+/// Room for any `u16` and a vector after it, so that an array needs no bounds checks. Few of its pages are touched.
 const ROOM: usize = (1 << 16) + 8;
 
 /// The bytes that have a meaning.
@@ -35,38 +35,72 @@ impl Marks {
 /// Where the fields of a window are.
 pub struct Index {
     /// Where each field starts, which is one past the end of the field before it.
-    starts: Box<[u16; ROOM]>,
+    starts: Box<[u16; 2 * ROOM]>,
     /// The number of each line's first field.
     firsts: Box<[u16; ROOM]>,
-    /// A bit for each line that the plain parser must read.
-    declined: Vec<u64>,
+    found: Findings,
     pub lines: usize,
-    pub has_quotes: bool,
-    pub has_doubled_quotes: bool,
-    pub has_other_breaks: bool,
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The lines that the plain parser must read.
+    declined: Lines,
+    /// The lines that may have a quote.
+    quoted: Lines,
+    /// Not zero if the window has any.
+    doubled_quotes: u64,
+    other_breaks: u64,
+}
+
+/// A bit for each line of a window.
+#[derive(Default)]
+struct Lines(Vec<u64>);
+
+impl Lines {
+    #[inline(always)]
+    fn set_from(&mut self, first: usize, bits: u64) {
+        let bits = u128::from(bits) << (first % 64);
+        self.0[first / 64 + 1] |= (bits >> 64) as u64;
+        self.0[first / 64] |= bits as u64;
+    }
+
+    fn get_from(&self, first: usize) -> u64 {
+        ((u128::from(self.0[first / 64]) | u128::from(self.0[first / 64 + 1]) << 64) >> (first % 64)) as u64
+    }
 }
 
 impl Default for Index {
     fn default() -> Index {
-        let zeros = || vec![0; ROOM].try_into().expect("the lengths agree");
-        Index {
-            starts: zeros(),
-            firsts: zeros(),
-            declined: vec![0; WINDOW / ROWS + 2],
-            lines: 0,
-            has_quotes: false,
-            has_doubled_quotes: false,
-            has_other_breaks: false,
+        fn zeros<const N: usize>() -> Box<[u16; N]> {
+            vec![0; N].try_into().expect("the lengths agree")
         }
+        Index { starts: zeros(), firsts: zeros(), found: Findings::default(), lines: 0 }
     }
 }
 
 impl Index {
     /// Indexes the whole lines of `text`, which is no longer than [`WINDOW`].
     pub fn fill(&mut self, level: Level, text: &[u8], marks: Marks) {
-        self.declined[..text.len() / ROWS + 2].fill(0);
-        (self.has_quotes, self.has_doubled_quotes, self.has_other_breaks) = (false, false, false);
+        for Lines(bits) in [&mut self.found.declined, &mut self.found.quoted] {
+            bits.clear();
+            bits.resize(text.len() / 64 + 2, 0);
+        }
+        (self.found.doubled_quotes, self.found.other_breaks) = (0, 0);
         dispatch!(level, simd => fill(simd, text, marks, self));
+    }
+
+    pub fn has_doubled_quotes(&self) -> bool {
+        self.found.doubled_quotes != 0
+    }
+
+    pub fn has_other_breaks(&self) -> bool {
+        self.found.other_breaks != 0
+    }
+
+    /// A bit for each line from `first` on that may have a quote.
+    pub fn quoted(&self, first: usize) -> u64 {
+        self.found.quoted.get_from(first)
     }
 
     /// Where a line starts. The line after the last starts where the last ends.
@@ -76,12 +110,11 @@ impl Index {
     }
 
     pub fn decline(&mut self, line: usize) {
-        self.declined[line / ROWS] |= 1 << (line % ROWS);
+        self.found.declined.set_from(line, 1);
     }
 
     /// A bit for each of the `rows` lines from `first` on that is in order and has `width` fields.
     pub fn regular(&self, first: usize, rows: usize, width: usize) -> u64 {
-        let declined = u128::from(self.declined[first / ROWS]) | u128::from(self.declined[first / ROWS + 1]) << ROWS;
         let counts = self.firsts[first..=first + rows].windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
         let Ok(width) = u16::try_from(width) else { return 0 };
         let fitting = if counts.clone().fold(0, |differences, count| differences | (count ^ width)) == 0 {
@@ -89,27 +122,27 @@ impl Index {
         } else {
             counts.rev().fold(0, |fitting, count| fitting << 1 | u64::from(count == width))
         };
-        fitting & !((declined >> (first % ROWS)) as u64)
+        fitting & !self.found.declined.get_from(first)
     }
 
     /// Where field `place` is in each line from `first` on, with its quotes. It means nothing for an irregular line.
     #[inline]
     pub fn spans(&self, first: usize, rows: usize, place: usize, spans: &mut Spans) {
-        let lines = self.firsts[first..].as_chunks::<8>().0;
+        let (lines, place) = (self.firsts[first..].as_chunks::<8>().0, place as u16);
         for (spans, firsts) in spans.as_chunks_mut::<8>().0.iter_mut().zip(lines).take(rows.div_ceil(8)) {
-            *spans = firsts.map(|first| self.field(first.wrapping_add(place as u16)).0);
+            *spans = firsts.map(|first| self.field(first, place).0);
         }
     }
 
     #[inline]
     pub fn span(&self, line: usize, place: usize) -> Span {
-        self.field(self.firsts[line].wrapping_add(place as u16))
+        self.field(self.firsts[line], place as u16)
     }
 
     #[inline(always)]
-    fn field(&self, number: u16) -> Span {
-        let number = usize::from(number);
-        Span((u32::from(self.starts[number]) | u32::from(self.starts[number + 1]) << 16).wrapping_sub(1 << 16))
+    fn field(&self, first: u16, place: u16) -> Span {
+        let number = usize::from(first) + usize::from(place);
+        Span(u32::from(self.starts[number]) | u32::from(self.starts[number + 1]) << 16).shrunk(0, 1)
     }
 }
 
@@ -131,79 +164,111 @@ static AFTER_BITS: [[u16; 8]; 256] = {
 
 #[simd]
 fn fill<S: Simd>(simd: S, text: &[u8], marks: Marks, index: &mut Index) {
-    let Index { starts, firsts, declined, has_quotes, has_doubled_quotes, has_other_breaks, .. } = index;
-    let (starts, firsts) = (&mut **starts, &mut **firsts);
     let (blocks, rest) = text.as_chunks::<64>();
     let mut last = [0xFF; 64];
     last[..rest.len()].copy_from_slice(rest);
 
-    let (mut fields, mut lines) = (0_u16, 0_u16);
-    let mut offset = u16x8::splat(simd, 0);
-    // What the last byte of the block before was: all ones inside quotes, and the others 1.
-    let (mut was_quoted, mut was_closing, mut was_other_break, mut was_end) = (0, 0, 0, 1);
-    for number in 0..=blocks.len() {
-        let bytes = u8x64::from_slice(simd, blocks.get(number).unwrap_or(&last));
-        let line_ends = bytes.simd_eq(marks.line_end).to_bitmask();
-        let mut ends = bytes.simd_eq(marks.separator).to_bitmask() | line_ends;
-        let (quotes, other_breaks) = (bytes.simd_eq(marks.quote), bytes.simd_eq(marks.other_break));
+    let (starts, firsts) = (&mut *index.starts, &mut *index.firsts);
+    let (mut fields, mut lines, mut offset) = (0_u16, 0_u16, u16x8::splat(simd, 0));
+    let (mut carry, mut is_carrying, mut ends_before) = (Carry::default(), false, 1 << 63);
+    for blocks in [blocks, &[last]] {
+        for block in blocks {
+            let bytes = u8x64::from_slice(simd, block);
+            let line_ends = bytes.simd_eq(marks.line_end).to_bitmask();
+            let mut ends = bytes.simd_eq(marks.separator).to_bitmask() | line_ends;
+            let (quotes, other_breaks) = (bytes.simd_eq(marks.quote), bytes.simd_eq(marks.other_break));
+            if is_carrying || (quotes | other_breaks).any_true() {
+                let escapes = (marks.escape != Marks::NONE).then(|| bytes.simd_eq(marks.escape).to_bitmask());
+                let (quotes, other_breaks) = (quotes.to_bitmask(), other_breaks.to_bitmask());
+                let masks = Masks { line_ends, ends, quotes, other_breaks, escapes, after_end: ends_before >> 63 };
+                ends = carry.check(masks, lines.into(), &mut index.found);
+                is_carrying = carry.quoted | carry.closing | carry.other_break != 0;
+            }
+            ends_before = ends;
 
-        if (quotes | other_breaks).any_true() || was_quoted | was_closing | was_other_break != 0 {
-            let (quotes, other_breaks) = (quotes.to_bitmask(), other_breaks.to_bitmask());
-            let mut faults = (other_breaks << 1 | was_other_break) & !line_ends;
-            was_other_break = other_breaks >> 63;
-            *has_other_breaks |= other_breaks != 0;
-
-            if quotes | was_quoted | was_closing != 0 {
-                let mut quoted = prefix_xor(quotes) ^ was_quoted;
-                while quoted & line_ends != 0 {
-                    let cut = (quoted & line_ends).trailing_zeros();
-                    faults |= 1 << cut;
-                    quoted ^= u64::MAX << cut;
+            // Two at a time, whether they are there or not, so that the loop's length is easy to predict.
+            let (mut unlisted, mut line) = (line_ends, lines);
+            loop {
+                for next in 1..=2 {
+                    let through = unlisted ^ unlisted.wrapping_sub(1);
+                    firsts[usize::from(line) + next] = fields.wrapping_add((ends & through).count_ones() as u16);
+                    unlisted &= !through;
                 }
-                ends &= !quoted;
-                let (opening, closing) = (quotes & quoted, quotes & !quoted);
-                let after_closing = closing << 1 | was_closing;
-                let doubled = opening & after_closing;
-                faults |= after_closing & !(ends | other_breaks | opening);
-                faults |= opening & !(ends << 1 | was_end | after_closing);
-                if marks.escape != Marks::NONE {
-                    faults |= doubled | bytes.simd_eq(marks.escape).to_bitmask() & quoted;
+                if unlisted == 0 {
+                    break;
                 }
-                (was_quoted, was_closing) = ((quoted as i64 >> 63) as u64, closing >> 63);
-                *has_quotes = true;
-                *has_doubled_quotes |= doubled != 0;
+                line += 2;
             }
+            lines += line_ends.count_ones() as u16;
 
-            while faults != 0 {
-                let before = (faults - 1) & !faults;
-                let line = usize::from(lines) + (line_ends & before).count_ones() as usize;
-                declined[line / ROWS] |= 1 << (line % ROWS);
-                faults &= faults - 1;
+            let room = &mut starts[usize::from(fields) + 1..][..72];
+            for (number, byte) in ends.to_le_bytes().into_iter().enumerate() {
+                let listed = ends.unbounded_shl(64 - 8 * number as u32).count_ones() as usize;
+                let after = u16x8::from_slice(simd, &AFTER_BITS[usize::from(byte)]) + offset;
+                after.store_slice(&mut room[listed..][..8]);
+                offset += 8;
             }
-        }
-        was_end = ends >> 63;
-
-        // Two at a time, whether they are there or not, so that the loop's length is easy to predict.
-        let (mut unlisted, mut line) = (line_ends, lines);
-        loop {
-            for next in 1..=2 {
-                let through = unlisted ^ unlisted.wrapping_sub(1);
-                firsts[usize::from(line) + next] = fields.wrapping_add((ends & through).count_ones() as u16);
-                unlisted &= !through;
-            }
-            if unlisted == 0 {
-                break;
-            }
-            line += 2;
-        }
-        lines += line_ends.count_ones() as u16;
-
-        for byte in ends.to_le_bytes() {
-            let after = u16x8::from_slice(simd, &AFTER_BITS[usize::from(byte)]) + offset;
-            after.store_slice(&mut starts[usize::from(fields) + 1..][..8]);
-            fields += byte.count_ones() as u16;
-            offset += 8;
+            fields += ends.count_ones() as u16;
         }
     }
     index.lines = lines.into();
+}
+
+/// A bit for each byte of a block.
+struct Masks {
+    line_ends: u64,
+    /// Separators and line ends.
+    ends: u64,
+    quotes: u64,
+    other_breaks: u64,
+    escapes: Option<u64>,
+    /// 1 if the block starts with a field.
+    after_end: u64,
+}
+
+/// What the last byte of the block before was.
+#[derive(Default)]
+struct Carry {
+    /// All ones inside quotes.
+    quoted: u64,
+    closing: u64,
+    other_break: u64,
+}
+
+impl Carry {
+    /// Declines the lines of a block that are out of order, and gives the ends that are outside quotes.
+    #[inline(always)]
+    fn check(&mut self, masks: Masks, first_line: usize, found: &mut Findings) -> u64 {
+        let Masks { line_ends, mut ends, quotes, other_breaks, escapes, after_end } = masks;
+        let mut faults = (other_breaks << 1 | self.other_break) & !line_ends;
+        self.other_break = other_breaks >> 63;
+        found.other_breaks |= other_breaks;
+
+        if quotes | self.quoted | self.closing != 0 {
+            let mut quoted = prefix_xor(quotes) ^ self.quoted;
+            while quoted & line_ends != 0 {
+                let cut = (quoted & line_ends).trailing_zeros();
+                faults |= 1 << cut;
+                quoted ^= u64::MAX << cut;
+            }
+            ends &= !quoted;
+            let (opening, closing) = (quotes & quoted, quotes & !quoted);
+            let after_closing = closing << 1 | self.closing;
+            let doubled = opening & after_closing;
+            faults |= after_closing & !(ends | other_breaks | opening);
+            faults |= opening & !(ends << 1 | after_end | after_closing);
+            faults |= escapes.map_or(0, |escapes| doubled | escapes & quoted);
+            (self.quoted, self.closing) = ((quoted.cast_signed() >> 63).cast_unsigned(), closing >> 63);
+            found.doubled_quotes |= doubled;
+            let lines = (line_ends & u64::MAX.unbounded_shr(quotes.leading_zeros())).count_ones();
+            found.quoted.set_from(first_line, u64::MAX >> (63 - lines));
+        }
+
+        while faults != 0 {
+            let before = (faults - 1) & !faults;
+            found.declined.set_from(first_line + (line_ends & before).count_ones() as usize, 1);
+            faults &= faults - 1;
+        }
+        ends
+    }
 }

@@ -134,6 +134,9 @@ pub fn leading_zeros(level: Level, fields: Fields) -> u64 {
 type Words<S> = u64x4<S>;
 const LANES: usize = 4;
 
+/// The most bytes of a field that are gathered.
+const REACH: usize = 24;
+
 /// A 1 in each byte of a word.
 const ONES: u64 = u64::MAX / 255;
 
@@ -158,19 +161,21 @@ impl Fields<'_> {
     ///
     /// Loading them in a loop of their own keeps the kernels' chains of dependent instructions short.
     #[inline(always)]
-    fn gather<const N: usize>(self, at: impl Fn(Span) -> usize, offsets: [usize; N]) -> [[u64; ROWS]; N] {
-        let mut words = [[0; ROWS]; N];
+    fn gather<const N: usize>(self, at: impl Fn(Span) -> usize, offsets: [usize; N], words: &mut [[u64; ROWS]; N]) {
         let reach = offsets[N - 1] + 8;
-        for vector in 0..self.vectors() {
-            for row in vector * LANES..(vector + 1) * LANES {
-                let start = at(Span(self.spans[row]));
-                let bytes = self.text.get(start..start + reach).unwrap_or_else(|| past_the_end(reach));
-                for (words, offset) in words.iter_mut().zip(offsets) {
-                    words[row] = bytes[offset..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
-                }
+        let mut load = |row: usize, bytes: &[u8]| {
+            for (words, offset) in words.iter_mut().zip(offsets) {
+                words[row] = bytes[offset..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
             }
+        };
+        let start = |row: usize| at(Span(self.spans[row]));
+        match self.text.first_chunk::<{ (1 << 16) + REACH }>() {
+            // No span can reach the end of this text, so the loop has no bounds checks.
+            Some(text) if self.rows == ROWS => (0..ROWS).for_each(|row| load(row, &text[start(row)..][..reach])),
+            _ => (0..self.vectors() * LANES).for_each(|row| {
+                load(row, self.text.get(start(row)..start(row) + reach).unwrap_or(&[u8::MAX; REACH][..reach]));
+            }),
         }
-        words
     }
 
     #[inline(always)]
@@ -180,17 +185,10 @@ impl Fields<'_> {
 
     #[inline(always)]
     fn any_longer_than(self, length: u16) -> bool {
-        let spans = &self.spans[..self.vectors() * LANES];
-        spans.iter().fold(false, |any, &span| any | (((span >> 16) as u16).wrapping_sub(span as u16) > length))
+        // The high half of each difference is a length.
+        let spans = &self.spans[..self.rows.min(ROWS)];
+        spans.iter().fold(0, |longest, &span| span.wrapping_sub(span << 16).max(longest)) >> 16 > length.into()
     }
-}
-
-#[inline(always)]
-fn past_the_end(length: usize) -> &'static [u8] {
-    #[cold]
-    fn cold() {}
-    cold();
-    &[u8::MAX; 32][..length]
 }
 
 /// Gives `convert` the fields a vector at a time. It returns their values, and zero in each lane that it accepts.
@@ -252,7 +250,9 @@ fn texts<S: Simd>(simd: S, fields: Fields, words: &mut [u64; ROWS]) -> Outcome {
 
 #[simd]
 fn booleans<S: Simd>(simd: S, fields: Fields, words: &mut [u64; ROWS]) -> Outcome {
-    let [first] = &fields.gather(Span::start, [0]);
+    let mut gathered = [[0; ROWS]; _];
+    fields.gather(Span::start, [0], &mut gathered);
+    let [first] = &gathered;
     each_vector(
         simd,
         fields,

@@ -79,10 +79,12 @@ fn each_number<S: Simd>(
     words: &mut [u64; ROWS],
     convert: impl Fn(Numbers<S>) -> (Words<S>, Words<S>),
 ) -> Outcome {
-    let [first] = &fields.gather(Span::start, [0]);
+    let mut gathered = [[0; ROWS]; _];
+    fields.gather(Span::start, [0], &mut gathered);
+    let [first] = &gathered;
     let mut last = None;
     if fields.any_longer_than(8) {
-        last = Some(fields.gather(|span| span.end().saturating_sub(8), [0]));
+        fields.gather(|span| span.end().saturating_sub(8), [0], last.insert([[0; ROWS]]));
     }
     each_vector(
         simd,
@@ -185,7 +187,9 @@ pub(super) fn decimals<S: Simd>(
 
 #[simd]
 pub(super) fn leading_zeros<S: Simd>(simd: S, fields: Fields) -> u64 {
-    let [first] = &fields.gather(Span::start, [0]);
+    let mut gathered = [[0; ROWS]; _];
+    fields.gather(Span::start, [0], &mut gathered);
+    let [first] = &gathered;
     (0..fields.vectors()).rev().fold(
         0,
         #[inline(always)]

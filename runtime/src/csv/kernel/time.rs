@@ -43,7 +43,9 @@ fn days<S: Simd>(simd: S, first: Words<S>, second: Words<S>) -> (Words<S>, Words
 
 #[simd]
 pub(super) fn dates<S: Simd>(simd: S, fields: Fields, words: &mut [u64; ROWS]) -> Outcome {
-    let [first, last] = &fields.gather(Span::start, [0, 2]);
+    let mut gathered = [[0; ROWS]; _];
+    fields.gather(Span::start, [0, 2], &mut gathered);
+    let [first, last] = &gathered;
     each_vector(
         simd,
         fields,
@@ -61,7 +63,9 @@ const TO_THE_SECOND: usize = 19;
 
 #[simd]
 pub(super) fn timestamps<S: Simd>(simd: S, fields: Fields, zoned: bool, words: &mut [u64; ROWS]) -> Outcome {
-    let [first, middle, last] = &fields.gather(Span::start, [0, 8, 11]);
+    let mut gathered = [[0; ROWS]; _];
+    fields.gather(Span::start, [0, 8, 11], &mut gathered);
+    let [first, middle, last] = &gathered;
     let mut outcome = each_vector(
         simd,
         fields,
