@@ -90,7 +90,7 @@ impl Generator<'_> {
     pub(super) fn scan(&mut self, scan: &Scan) -> Result<Flow> {
         let source = &scan.source;
         let reader = match source.format {
-            Format::Csv => return Err(crate::Diagnostic::unsupported("reading CSV", source.span)),
+            Format::Csv => quote!(rt::csv::Scan),
             Format::Json => quote!(rt::json_reader::Scan),
             Format::Text => quote!(rt::scan::text::Scan),
         };

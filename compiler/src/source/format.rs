@@ -2,6 +2,7 @@
 
 use sparkql_runtime::{
     Column, Context, Error, Options, Type,
+    csv::{self, Csv},
     datetime::Zone,
     error::nearest,
     field::{Origin, Rules},
@@ -92,7 +93,7 @@ fn guessed(given: &Given) -> Option<Format> {
 
 pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
     let (reader, own) = match format {
-        Format::Csv => return Err(Diagnostic::unsupported("reading CSV", given.span)),
+        Format::Csv => ("the CSV reader", csv::OPTIONS),
         Format::Json => ("the JSON reader", json_reader::OPTIONS),
         Format::Text => ("the text reader", text::OPTIONS),
     };
@@ -102,7 +103,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
     given.check(|options| {
         Rules::new(options, Zone::UTC, Origin::File)?;
         match format {
-            Format::Csv => Ok(()),
+            Format::Csv => Csv::new(options).map(drop),
             Format::Json => JsonOptions::new(options).map(drop),
             Format::Text => text::separator(options).map(drop),
         }
@@ -120,14 +121,15 @@ pub(super) fn fixed_schema(format: Format, common: &ReadOptions) -> Option<Vec<C
 pub(super) fn infer_schema(format: Format, context: &Context, options: &Options) -> Result<Vec<Column>, Error> {
     match format {
         Format::Json => json_reader::infer_schema(context, options),
-        Format::Csv | Format::Text => Err(Error::unsupported("inferring a schema for this format")),
+        Format::Csv => csv::infer_schema(context, options),
+        Format::Text => Err(Error::unsupported("inferring a schema for this format")),
     }
 }
 
 /// Whether a field of the records can have the column's type.
 pub(super) fn check_type(format: Format, column: &Column) -> Result<(), Error> {
     let (name, fits) = match format {
-        Format::Csv => ("CSV", !column.ty.is_nested()),
+        Format::Csv => ("CSV", !column.ty.is_nested() && column.ty != Type::Interval),
         Format::Json => return json_reader::check_type(column.ty),
         Format::Text => ("text", column.ty == Type::String),
     };
