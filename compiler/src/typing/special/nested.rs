@@ -1,6 +1,6 @@
 //! The special forms that build, join and take apart nested values.
 
-use sparkql_runtime::{Field, Type};
+use sparkql_runtime::{Field, Type, variant::Path};
 
 use super::Form;
 use crate::{
@@ -8,6 +8,7 @@ use crate::{
     plan::{Expr, Literal, Op},
     syntax,
     typing::{
+        access,
         bind::as_constant,
         coerce::{cast, implicit_cast, is_interval, try_cast, unify},
         constant::{constant_text, folded},
@@ -98,8 +99,8 @@ pub fn variant_get(mut form: Form) -> Result<Expr> {
     let ty = if form.args.len() == 3 { form.args.pop().map(|name| named_type(name, form.name)) } else { None };
     let [variant, path] = form.exactly()?;
     let (variant, path) = (implicit_cast(variant, Type::Variant)?, implicit_cast(path, Type::String)?);
-    let found = match path.as_str().and_then(sparkql_runtime::variant::Path::parse) {
-        Some(known) => crate::typing::access::path(variant, known.steps, form.span)?.nullable(true),
+    let found = match path.as_str().and_then(Path::parse) {
+        Some(known) => access::path(variant, known.steps, form.span)?.nullable(true),
         None => declared("variant_get", vec![variant, path], form.span)?,
     };
     let ty = ty.transpose()?.unwrap_or(Type::Variant);
