@@ -32,6 +32,7 @@ pub fn write_text(out: &mut String, value: Value, ty: Type, zone: &Zone) {
         (Value::I32(months), Type::YearMonth(first, last)) => datetime::write_year_month(out, months, first, last),
         (Value::I64(micros), Type::DayTime(first, last)) => datetime::write_day_time(out, micros, first, last),
         (Value::Interval(interval), _) => datetime::write_interval(out, interval),
+        (Value::Variant(variant), _) => variant.write_json(out, zone, &Arena::new()),
         (Value::List(items), Type::Array(element)) => {
             write_list(out, ['[', ']'], items, |out, &item| write_text(out, item, *element, zone));
         }
