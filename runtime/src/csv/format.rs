@@ -55,15 +55,15 @@ pub const OPTIONS: &[&str] = &[
 
 /// What the options say about reading CSV.
 pub struct Csv {
-    pub(crate) dialect: Dialect,
-    pub(crate) rules: Rules,
+    pub(super) dialect: Dialect,
+    pub(super) rules: Rules,
     pub(super) finds_separator: bool,
     pub(super) has_header: bool,
     pub(super) enforces_schema: Option<bool>,
     pub(super) infers_types: bool,
     pub(super) null_value: String,
     pub(super) empty_value: String,
-    pub(crate) max_columns: usize,
+    pub(super) max_columns: usize,
     pub(super) max_chars: Option<usize>,
     pub(super) record_limit: usize,
     /// The fields that the schema names. `None` takes each file's own.
@@ -84,7 +84,7 @@ impl Csv {
         Ok(Csv { record_limit, ..Csv::with_origin(options, Zone::UTC, Origin::File)? })
     }
 
-    pub(crate) fn with_origin(options: &Options, zone: &Zone, origin: Origin) -> Result<Csv> {
+    pub(super) fn with_origin(options: &Options, zone: &Zone, origin: Origin) -> Result<Csv> {
         Ok(Csv {
             dialect: Dialect::new(options, origin)?,
             rules: Rules::new(options, zone, origin)?,
@@ -103,7 +103,7 @@ impl Csv {
 
     /// What a field says, or `None` for null.
     #[inline]
-    pub(crate) fn text_of<'a>(&'a self, text: &'a str, form: Form) -> Option<&'a str> {
+    pub(super) fn text_of<'a>(&'a self, text: &'a str, form: Form) -> Option<&'a str> {
         let text = match (text, form) {
             ("", Form::Bare) => return None,
             ("", _) => &self.empty_value,
@@ -113,7 +113,7 @@ impl Csv {
     }
 
     /// The value of a field that is not null. A variant holds the narrowest scalar that its text spells.
-    pub(crate) fn value_of<'a>(&self, text: &'a str, ty: Type, arena: &'a Arena) -> Result<Value<'a>, Cause> {
+    pub(super) fn value_of<'a>(&self, text: &'a str, ty: Type, arena: &'a Arena) -> Result<Value<'a>, Cause> {
         if ty != Type::Variant {
             return self.rules.read(text, ty);
         }

@@ -19,6 +19,7 @@ mod record;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod text;
 mod walk;
 mod write;
 
@@ -27,4 +28,5 @@ pub use cells::{Record, Stored};
 pub use format::{Csv, OPTIONS};
 pub use infer::infer_schema;
 pub use scan::Scan;
+pub use text::TextReader;
 pub use write::{WRITE_OPTIONS, Writer};

@@ -103,7 +103,7 @@ impl Writer {
     /// Appends a row and its line break.
     pub fn row(&self, out: &mut String, row: &[Value]) {
         let start = out.len();
-        self.fields(out, row);
+        self.fields(out, row.iter().copied().zip(self.types.iter().copied()));
         // A reader passes over a blank line, and one with nothing but separators.
         let is_blank = out[start..].bytes().all(|byte| byte <= b' ');
         if is_blank || row.iter().all(Value::is_null) && self.null_value.is_empty() && !self.quotes_all {
@@ -116,8 +116,8 @@ impl Writer {
     }
 
     /// Appends a row without a line break.
-    pub(crate) fn fields(&self, out: &mut String, row: &[Value]) {
-        for (place, (&value, &ty)) in row.iter().zip(&self.types).enumerate() {
+    pub(crate) fn fields<'a>(&self, out: &mut String, row: impl Iterator<Item = (Value<'a>, Type)>) {
+        for (place, (value, ty)) in row.enumerate() {
             match self.dialect.separator.as_bytes() {
                 _ if place == 0 => {}
                 &[byte] => out.push(char::from(byte & 0x7F)),

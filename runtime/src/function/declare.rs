@@ -59,7 +59,7 @@
 
 use std::{any::Any, cell::RefCell, rc::Rc, sync::OnceLock};
 
-use crate::{Result, Type, Value};
+use crate::{Options, Result, Type, Value, datetime::Zone};
 
 /// One Rust function behind one or more SQL signatures.
 #[derive(Debug)]
@@ -167,4 +167,26 @@ pub fn prepare<P: Prepare>(text: &str) -> Result<Rc<P>> {
         recent.push((text.to_owned(), made.clone()));
     });
     Ok(made)
+}
+
+/// What `make` gives for a constant map of options. Each thread remembers the last few, since each row has the same.
+pub(crate) fn configured<P: 'static>(
+    options: &[(&str, &str)],
+    zone: &Zone,
+    make: fn(&Options, &Zone) -> Result<P>,
+) -> Result<Rc<P>> {
+    const REMEMBERED: usize = 16;
+    type Made = (Options, Zone, Rc<dyn Any>);
+    thread_local!(static RECENT: RefCell<Vec<Made>> = const { RefCell::new(Vec::new()) });
+    RECENT.with_borrow_mut(|recent| {
+        let is_alike = |known: &&Made| known.0.iter().eq(options.iter().copied()) && known.1.id() == zone.id();
+        if let Some(made) = recent.iter().filter(is_alike).find_map(|known| known.2.clone().downcast().ok()) {
+            return Ok(made);
+        }
+        let options = Options::new(options);
+        let made = Rc::new(make(&options, zone)?);
+        recent.truncate(REMEMBERED - 1);
+        recent.insert(0, (options, zone.clone(), made.clone()));
+        Ok(made)
+    })
 }

@@ -1,10 +1,8 @@
 //! Functions on JSON that is held as text.
 
-use std::cell::RefCell;
-
-use super::{Argument, NotNull, functions};
+use super::{Argument, NotNull, declare::configured, functions};
 use crate::{
-    Arena, Error, List, Options, Result, Type, Typed, Value,
+    Arena, Error, List, Result, Type, Typed, Value,
     datetime::{Digits, Zone},
     json::{self, Dialect, Kind, Node, Style},
 };
@@ -22,7 +20,8 @@ functions!(
         zone: &Zone,
         arena: &'a Arena,
     ) -> Result<&'a str> {
-        with_style(options, zone, |style| arena.text(|out| style.write(out, value.value, value.ty, arena)))
+        let style = configured(options, zone, |options, zone| Style::with_options(options, zone, Digits::Millis))?;
+        Ok(arena.text(|out| style.write(out, value.value, value.ty, arena)))
     }
 
     /// The part of JSON text at a path such as `$.rows[0].id` or `$.rows[*].id`: a string as its text, and anything
@@ -61,24 +60,6 @@ functions!(
 fn parse<'a>(text: &'a str, arena: &'a Arena) -> Option<Node<'a>> {
     const HIVE: Dialect = Dialect { control_characters: true, non_numeric_numbers: false, ..Dialect::SPARK };
     json::parse_leading(text, HIVE, arena).ok()
-}
-
-/// Gives `work` the style for these options. Each thread remembers the last few, since each row has the same.
-fn with_style<T>(options: &[(&str, &str)], zone: &Zone, work: impl FnOnce(&Style) -> T) -> Result<T> {
-    const REMEMBERED: usize = 16;
-    thread_local!(static RECENT: RefCell<Vec<(Options, Zone, Style)>> = const { RefCell::new(Vec::new()) });
-    RECENT.with_borrow_mut(|recent| {
-        let known = recent.iter().find(|known| known.0.iter().eq(options.iter().copied()) && known.1.id() == zone.id());
-        if let Some((_, _, style)) = known {
-            return Ok(work(style));
-        }
-        let options = Options::new(options);
-        let style = Style::with_options(&options, zone, Digits::Millis)?;
-        let outcome = work(&style);
-        recent.truncate(REMEMBERED - 1);
-        recent.insert(0, (options, zone.clone(), style));
-        Ok(outcome)
-    })
 }
 
 fn text_type(arguments: &[Argument]) -> Result<Type> {

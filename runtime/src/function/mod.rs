@@ -4,6 +4,7 @@ pub mod aggregate;
 pub mod arithmetic;
 pub mod array;
 pub mod conditional;
+pub mod csv;
 pub mod declare;
 mod distinct;
 pub mod from_json;
@@ -34,6 +35,7 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Lambdas", lambda::DECLARATIONS),
     ("JSON", json::DECLARATIONS),
     ("JSON", from_json::DECLARATIONS),
+    ("CSV", csv::DECLARATIONS),
     ("Variants", variant::DECLARATIONS),
 ];
 

@@ -1,6 +1,7 @@
 //! Special forms: the calls that no signature can describe, because they evaluate lazily, take their type from a
 //! value, or choose their own casts. Each is typed here, mostly in terms of declared functions.
 
+mod csv;
 mod json;
 mod nested;
 mod scalar;

@@ -1,6 +1,6 @@
 //! Every special form, as the reference lists it.
 
-use super::{SpecialForm, json, nested, scalar};
+use super::{SpecialForm, csv, json, nested, scalar};
 
 pub const SPECIAL_FORMS: &[SpecialForm] = &[
     SpecialForm {
@@ -231,5 +231,20 @@ pub const SPECIAL_FORMS: &[SpecialForm] = &[
         doc: "The type that is inferred for JSON text.",
         example: (r#"schema_of_json('{"a": [1]}')"#, "STRUCT<a: ARRAY<BIGINT>>"),
         build: json::schema_of_json,
+    },
+    SpecialForm {
+        family: "CSV",
+        sql: &["from_csv(STRING, CONST STRING, MAP<STRING, STRING> = map()) -> STRUCT"],
+        doc: "One CSV record, read by a schema. What does not fit is null, or an error with the option `mode` \
+              `FAILFAST`.",
+        example: ("from_csv('1,x', 'a INT, b INT')", "{1, null}"),
+        build: csv::from_csv,
+    },
+    SpecialForm {
+        family: "CSV",
+        sql: &["schema_of_csv(CONST STRING, MAP<STRING, STRING> = map()) -> STRING"],
+        doc: "The type that is inferred for one CSV record.",
+        example: ("schema_of_csv('1,x')", "STRUCT<_c0: INT, _c1: STRING>"),
+        build: csv::schema_of_csv,
     },
 ];
