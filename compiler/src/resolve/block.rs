@@ -12,7 +12,7 @@ use super::{
     folded, generator,
     group::GroupingCall,
     namespace::{Attribute, Found, Namespace, Reach, unresolved},
-    time_window::TimeWindow,
+    time_window::{TimeWindow, is_time_window},
     window,
 };
 use crate::{
@@ -160,10 +160,18 @@ impl Block<'_, '_> {
     }
 
     pub fn find(&self, name: &[Ident]) -> Result<Option<(Found, Origin)>> {
+        let mut ambiguity = None;
         for layer in self.layers() {
-            if let Some(found) = layer.find(name)? {
-                return Ok(Some((found, Origin::Local)));
+            match layer.find(name) {
+                Ok(Some(found)) => return Ok(Some((found, Origin::Local))),
+                Ok(None) => {}
+                // `ORDER BY` passes over a name that is ambiguous in the select list.
+                Err(mistake) if self.clause == Clause::OrderBy => ambiguity = Some(mistake),
+                Err(mistake) => return Err(mistake),
             }
+        }
+        if let Some(Diagnostic { error, span }) = ambiguity {
+            return Err(Diagnostic::new("UNRESOLVED_COLUMN.WITH_SUGGESTION", error.message(), span));
         }
         if let Some(found) = self.find_alias(&name[0])? {
             return Ok(Some(found));
@@ -272,7 +280,7 @@ impl Scope for Block<'_, '_> {
         }
         Ok(Some(match name.as_str() {
             "grouping" | "grouping_id" => self.grouping_call(name == "grouping_id", &call.args, span)?,
-            "window" => self.time_window(call, span)?,
+            _ if is_time_window(&name) => self.time_window(call, span)?,
             "window_time" => self.window_time(call, span)?,
             "input_file_name" if call.args.is_empty() => self.file_name(span)?,
             _ if aggregate::is_aggregate(&name) => self.aggregate(&name, call, span)?,

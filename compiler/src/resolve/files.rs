@@ -1,6 +1,6 @@
 //! Files as tables, and the stages that must run before they can be looked at.
 
-use std::rc::Rc;
+use std::{path::Path, rc::Rc};
 
 use sparkql_runtime::{Column, Type, scan::METADATA};
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Expr, FileSource, Format, Plan, Query, Read, Scan, Script, Statement, Target},
+    plan::{Expr, FileSource, Format, Op, Plan, Query, Read, Scan, Script, Statement, Target},
     source,
     syntax::{self, Call, Ident, Property},
     typing,
@@ -168,20 +168,37 @@ pub fn path_of(options: &[(String, Expr)]) -> Option<&Expr> {
     options.iter().find(|(key, _)| key.eq_ignore_ascii_case("path")).map(|(_, path)| path)
 }
 
+/// Whether one path may lead to files that the other does.
+pub fn overlap(one: &Expr, other: &Expr) -> bool {
+    fn folder(path: &str) -> &Path {
+        let path = path.trim_start_matches("./");
+        let before_glob = |glob: usize| path[..glob].rsplit_once('/').map_or("", |(folder, _)| folder);
+        Path::new(path.find(['*', '?', '[', '{']).map_or(path, before_glob))
+    }
+    match (one.as_str().map(folder), other.as_str().map(folder)) {
+        (Some(one), Some(other)) => one.starts_with(other) || other.starts_with(one),
+        _ => one == other,
+    }
+}
+
 /// The paths that `plan` and its subqueries read.
-pub fn paths_read(plan: &Plan, paths: &mut Vec<Expr>) {
+pub fn paths_read(plan: &Plan) -> Vec<Expr> {
+    let mut paths = Vec::new();
     plan.visit(&mut |plan| {
         if let Plan::Scan(scan) = plan {
             paths.extend(path_of(&scan.source.options).cloned());
         }
-        plan.exprs().into_iter().for_each(|expr| paths_read_in(expr, paths));
+        paths.extend(plan.exprs().into_iter().flat_map(paths_read_in));
     });
+    paths
 }
 
-pub fn paths_read_in(expr: &Expr, paths: &mut Vec<Expr>) {
+pub fn paths_read_in(expr: &Expr) -> Vec<Expr> {
+    let mut paths = Vec::new();
     expr.visit(&mut |expr| {
-        if let crate::plan::Op::Subquery(subquery) = &expr.op {
-            paths_read(&subquery.query.plan, paths);
+        if let Op::Subquery(subquery) = &expr.op {
+            paths.extend(paths_read(&subquery.query.plan));
         }
     });
+    paths
 }

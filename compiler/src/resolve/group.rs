@@ -25,7 +25,7 @@ type Set = Vec<usize>;
 
 #[derive(Default)]
 pub struct Grouping {
-    keys: Vec<Expr>,
+    pub keys: Vec<Expr>,
     /// `None` for a plain list of keys.
     sets: Option<Vec<Set>>,
 }

@@ -148,9 +148,8 @@ fn check_lateral(join: &Join) -> Result<()> {
     Err(Diagnostic::new(condition, message, join.right.span))
 }
 
-/// The column keeps the spelling that its own side has.
+/// The first column of that name, in its own spelling.
 fn using_column(name: &Ident, names: &Namespace, side: &str) -> Result<Attribute> {
-    names.find(std::slice::from_ref(name))?;
     names.named(&name.text).iter().copied().find(Attribute::is_output).ok_or_else(|| {
         let message = format!("the {side} side of the join has no column named `{}`", name.text);
         let known: Vec<_> = names.outputs().map(|output| output.column.name).collect();

@@ -1,6 +1,6 @@
 //! The name that Spark gives a column with no alias: its expression, spelled as Spark's own tree prints.
 
-use sparkql_runtime::{Type, types::quote_if_needed};
+use sparkql_runtime::{Type, Unit, types::quote_if_needed};
 
 use super::{
     block::{Block, Origin},
@@ -9,7 +9,7 @@ use super::{
     window,
 };
 use crate::{
-    Result,
+    Result, plan,
     syntax::{
         self, BinaryOp, Call, Expr, ExprKind, FrameBound, FrameUnit, Ident, Literal, Name, PathStep, UnaryOp,
         with_stack,
@@ -120,7 +120,7 @@ impl Block<'_, '_> {
             ExprKind::Name(name) => match self.find(&name.parts)? {
                 // Spark sees a cast's field as an expression.
                 Some((found, _)) if found.parts < name.parts.len() && !std::ptr::eq(uncast, expr) => None,
-                Some((_, Origin::LateralAlias)) if name.parts.len() == 1 => None,
+
                 None if bare_function(name).is_some() => None,
                 _ => name.parts.last().map(|last| last.text.as_str()),
             },
@@ -128,6 +128,12 @@ impl Block<'_, '_> {
             _ => None,
         };
         own.map_or_else(|| self.pretty(expr), |own| Ok(own.to_owned()))
+    }
+
+    /// The value of a constant, as a string. `None` if the compiler does not compute it.
+    pub fn spelled(&mut self, constant: &Expr) -> Result<Option<plan::Literal>> {
+        let cast = ExprKind::Cast { value: Box::new(constant.clone()), ty: Type::String, or_null: false };
+        typing::constant(&typing::expr(self, &Expr::new(cast, constant.span))?)
     }
 
     pub fn pretty(&mut self, expr: &Expr) -> Result<String> {
@@ -265,14 +271,15 @@ impl Printer<'_, '_, '_> {
 
     fn literal(&mut self, literal: &Literal, expr: &Expr) -> Result<String> {
         let value = typing::expr(self.block, expr)?;
-        if let Some(crate::plan::Literal::Bytes(bytes)) = value.as_literal() {
+        if let Some(plan::Literal::Bytes(bytes)) = value.as_literal() {
             return Ok(format!("X'{}'", bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>()));
         }
-        Ok(match (typing::constant_text(&value)?, value.ty) {
-            (Some(text), Type::Date | Type::Timestamp | Type::TimestampNtz) => format!("{} '{text}'", value.ty.sql()),
-            (Some(text), Type::Interval) => format!("INTERVAL '{text}'"),
-            (Some(text), _) => text,
-            (None, _) => literal.to_string(),
+        let Some(plan::Literal::Str(text)) = self.block.spelled(expr)? else { return Ok(literal.to_string()) };
+        Ok(match value.ty {
+            Type::Date | Type::Timestamp | Type::TimestampNtz | Type::Interval => {
+                format!("{} '{text}'", value.ty.sql())
+            }
+            _ => text,
         })
     }
 
@@ -304,16 +311,10 @@ impl Printer<'_, '_, '_> {
 
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Result<String> {
         let (a, b) = (self.expr(left)?, self.expr(right)?);
-        let types = if matches!(op, BinaryOp::Add | BinaryOp::Subtract) {
-            (self.type_of(left)?, self.type_of(right)?)
-        } else {
-            (None, None)
-        };
-        Ok(match (op, types) {
-            (BinaryOp::Concat, _) => format!("concat({a}, {b})"),
-            (BinaryOp::NotEqual, _) => format!("(NOT ({a} = {b}))"),
-            (BinaryOp::Add, (Some(Type::Date), Some(days))) if days.is_integer() => format!("date_add({a}, {b})"),
-            (BinaryOp::Subtract, (Some(Type::Date), Some(days))) if days.is_integer() => format!("date_sub({a}, {b})"),
+        Ok(match op {
+            BinaryOp::Concat => format!("concat({a}, {b})"),
+            BinaryOp::NotEqual => format!("(NOT ({a} = {b}))"),
+            BinaryOp::Add | BinaryOp::Subtract => sum(op, (&a, self.type_of(left)?), (&b, self.type_of(right)?)),
             _ => format!("({a} {} {b})", op.symbol()),
         })
     }
@@ -366,7 +367,14 @@ impl Printer<'_, '_, '_> {
             args.truncate(shown);
         }
         let mut text = applied(&name, &args, call.distinct);
-        if !call.within_group.is_empty() {
+        if name == "nth_value" && call.ignore_nulls {
+            text += " ignore nulls";
+        }
+        if let ("mode", [key]) = (name.as_str(), call.within_group.as_slice()) {
+            // Spark shows the direction the wrong way round.
+            let key = syntax::SortKey { descending: !key.descending, ..key.clone() };
+            text += &format!(" WITHIN GROUP (ORDER BY {})", self.sort_keys(&[key], false)?);
+        } else if !call.within_group.is_empty() {
             let keys = self.sort_keys(&call.within_group, name.ends_with("agg"))?;
             text += &format!(" WITHIN GROUP (ORDER BY {keys})");
         }
@@ -440,6 +448,24 @@ impl Printer<'_, '_, '_> {
     }
 }
 
+/// `a + b` or `a - b`, which on a date or a time is another function.
+fn sum(op: BinaryOp, (a, left): (&str, Option<Type>), (b, right): (&str, Option<Type>)) -> String {
+    let (adds, symbol) = (op == BinaryOp::Add, op.symbol());
+    let is_interval = |ty: Option<Type>| matches!(ty, Some(Type::YearMonth(..) | Type::DayTime(..) | Type::Interval));
+    match (left, right) {
+        (Some(Type::Date), Some(days)) if days.is_integer() => {
+            format!("date_{}({a}, {b})", if adds { "add" } else { "sub" })
+        }
+        (Some(days), Some(Type::Date)) if days.is_integer() => format!("date_add({b}, {a})"),
+        (Some(Type::Date), Some(Type::DayTime(Unit::Day, Unit::Day))) => {
+            let days = format!("extractansiintervaldays({b})");
+            format!("date_add({a}, {})", if adds { days } else { format!("(- {days})") })
+        }
+        _ if is_interval(right) && !is_interval(left) => format!("{a} {symbol} {b}"),
+        _ => format!("({a} {symbol} {b})"),
+    }
+}
+
 fn step(step: &PathStep) -> String {
     match step {
         PathStep::Key(key) if quote_if_needed(key) == *key => format!(".{key}"),
@@ -471,7 +497,7 @@ fn applied(name: &str, args: &[String], distinct: bool) -> String {
         ("rtrim", [cut, value]) => format!("TRIM(TRAILING {cut} FROM {value})"),
         ("log", [value]) => format!("LOG(E(), {value})"),
         ("ceil" | "floor", [value]) => format!("{}({value})", name.to_uppercase()),
-        ("window", _) => name.to_owned(),
+        ("window" | "session_window", _) => name.to_owned(),
         ("array_agg", _) => applied("collect_list", args, distinct),
         _ if IN_CAPITALS.contains(&name) => format!("{}({list})", name.to_uppercase()),
         _ => format!("{name}({}{list})", if distinct { "DISTINCT " } else { "" }),

@@ -19,6 +19,7 @@ mod query;
 mod regroup;
 mod reshape;
 mod select;
+mod session_window;
 mod set;
 mod settings;
 mod star;
@@ -45,7 +46,7 @@ pub fn script(script: &syntax::Script, host: &mut dyn Host) -> Result<Script> {
     let mut resolver = Resolver::new(host);
     script.statements.iter().try_for_each(|statement| resolver.statement(statement))?;
     let Resolver { parameters, writes: mut statements, result, ids, .. } = resolver;
-    statements.extend(result);
+    statements.extend(result.transpose()?);
     Ok(Script { parameters, statements, ids })
 }
 
@@ -60,6 +61,7 @@ pub fn check(script: &syntax::Script, host: &mut dyn Host) -> Vec<Diagnostic> {
             mistakes.push(mistake);
         }
     }
+    mistakes.extend(resolver.result.and_then(Result::err));
     mistakes
 }
 
@@ -88,8 +90,8 @@ struct Resolver<'a> {
     outer_aggregates: Vec<aggregate::Aggregated>,
     /// The writes that have not run yet.
     writes: Vec<Statement>,
-    /// The latest query.
-    result: Option<Statement>,
+    /// The latest query, or why it cannot be the result.
+    result: Option<Result<Statement>>,
 }
 
 /// What names mean outside any query. The keys are [`folded`].

@@ -118,11 +118,18 @@ impl Namespace {
 
     /// `a.b` is the column `b` of the table `a` if there is one, and else a field of the column `a`.
     pub fn find(&self, name: &[Ident]) -> Result<Option<Found>> {
-        let readings =
-            [(Reach::Output, 2), (Reach::Qualified, 2), (Reach::Output, 1), (Reach::Metadata, 2), (Reach::Metadata, 1)];
+        let qualified = databases(name, 2) + 2;
+        let readings = [
+            (Reach::Output, qualified),
+            (Reach::Qualified, qualified),
+            (Reach::Output, 2),
+            (Reach::Output, 1),
+            (Reach::Metadata, qualified),
+            (Reach::Metadata, 1),
+        ];
         for (reach, parts) in readings {
             let Some(column) = name.get(parts - 1) else { continue };
-            let fits = |attribute: &&Attribute| attribute.reach == reach && (parts == 1 || attribute.is_in(&name[0]));
+            let fits = |each: &&Attribute| each.reach == reach && (parts == 1 || each.is_in(&name[parts - 2]));
             let matches: Vec<_> = self.named(&column.text).iter().filter(fits).collect();
             let Some(&&first) = matches.first() else { continue };
             if matches.iter().any(|other| other.column != first.column) {
@@ -140,6 +147,12 @@ impl Namespace {
     pub fn require(&self, name: &[Ident]) -> Result<Found> {
         self.find(name)?.ok_or_else(|| unresolved(name, &[self]))
     }
+}
+
+/// How many parts at the start of `name` only say where tables are kept, with `after` parts left.
+pub fn databases(name: &[Ident], after: usize) -> usize {
+    const NAMES: [&str; 5] = ["spark_catalog", "default", "system", "session", "global_temp"];
+    name[..name.len().saturating_sub(after)].iter().take_while(|part| NAMES.iter().any(|known| part.is(known))).count()
 }
 
 pub fn dotted(parts: &[Ident]) -> String {

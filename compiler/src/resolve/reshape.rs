@@ -18,8 +18,8 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Column, Comparison, Expr, Op, Plan, Query, SortKey},
-    syntax::{ExprKind, Item, Name, Pivot, Unpivot},
+    plan::{Column, Comparison, Expr, Literal, Op, Plan, Query, SortKey},
+    syntax::{self, ExprKind, Item, Name, Pivot, Unpivot},
     typing::{self, Scope},
 };
 
@@ -182,8 +182,8 @@ impl Block<'_, '_> {
             return Err(Diagnostic::new("PIVOT_VALUE_DATA_TYPE_MISMATCH", message, span));
         }
         let (mut texts, mut values) = (Vec::new(), Vec::new());
-        for (part, column) in parts.into_iter().zip(by) {
-            let part = typing::expr_expecting(self, part, column.ty)?;
+        for (written, column) in parts.into_iter().zip(by) {
+            let part = typing::expr_expecting(self, written, column.ty)?;
             if !is_fixed(&part) {
                 return Err(Diagnostic::new(
                     "NON_LITERAL_PIVOT_VALUES",
@@ -192,7 +192,7 @@ impl Block<'_, '_> {
                 ));
             }
             if value.aliases.is_empty() {
-                texts.push(self.text_of(&part)?);
+                texts.push(self.text_of(written)?);
             }
             let message = format!("this is {}, and the pivot's column is {}", part.ty.sql(), column.ty.sql());
             let cast = typing::cast(part, column.ty);
@@ -202,13 +202,12 @@ impl Block<'_, '_> {
         Ok(Heading { name, parts: values })
     }
 
-    fn text_of(&self, constant: &Expr) -> Result<Option<String>> {
-        match typing::constant_text(constant)? {
-            None if typing::constant(constant)? != Some(crate::plan::Literal::Null) => {
-                Err(Diagnostic::unsupported("a column named after a computed value", constant.span)
-                    .with_help("give it an alias"))
-            }
-            text => Ok(text),
+    fn text_of(&mut self, constant: &syntax::Expr) -> Result<Option<String>> {
+        match self.spelled(constant)? {
+            Some(Literal::Str(text)) => Ok(Some(text)),
+            Some(_) => Ok(None),
+            None => Err(Diagnostic::unsupported("a column named after a computed value", constant.span)
+                .with_help("give it an alias")),
         }
     }
 

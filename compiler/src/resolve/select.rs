@@ -8,7 +8,7 @@ use super::{
     Resolver,
     block::{Block, Clause, Env, Origin, sort_key},
     derived::{Definition, reads},
-    folded, generator,
+    folded,
     group::Grouping,
     namespace::{Attribute, Namespace, Reach, Table},
     regroup::{Regroup, Ungrouped},
@@ -55,9 +55,7 @@ impl Resolver<'_> {
         let mut tail = block.tail(select, clauses)?;
 
         let rows = block.input.clone();
-        if let Some(window) = block.time_window.take() {
-            plan = generator::graft(plan, window.plan);
-        }
+        plan = block.add_time_window(plan, grouping.as_ref().map_or(&[], |grouping| &grouping.keys))?;
         match grouping {
             Some(grouping) => {
                 let fault = if select.group_by.is_some() { Ungrouped::NotAKey } else { Ungrouped::NoKeys };

@@ -4,7 +4,7 @@ use sparkql_runtime::{Field, Type, types::same_name};
 
 use super::{
     block::Block,
-    namespace::{Attribute, Namespace, Reach, dotted},
+    namespace::{Attribute, Namespace, Reach, databases, dotted},
     with_suggestion,
 };
 use crate::{
@@ -65,7 +65,10 @@ impl Block<'_, '_> {
         let select = |attribute| Selected::of(attribute, span);
         let in_table = |layer: &Namespace| -> Vec<_> {
             let starred = layer.all().filter(|each| matches!(each.reach, Reach::Output | Reach::Qualified));
-            starred.filter(|each| matches!(qualifier, [table] if each.is_in(table))).map(select).collect()
+            starred
+                .filter(|each| matches!(&qualifier[databases(qualifier, 1)..], [table] if each.is_in(table)))
+                .map(select)
+                .collect()
         };
         if qualifier.is_empty() {
             return Ok(self.input.outputs().map(select).collect());

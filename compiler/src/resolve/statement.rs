@@ -19,7 +19,7 @@ impl<'a> Resolver<'a> {
             StatementKind::Query(query) => {
                 let query = self.query(query, Env::default())?.into();
                 let zone = self.session.settings.zone.clone();
-                self.result = Some(plan::Statement { query, target: Target::Result, zone, span });
+                self.result = Some(Ok(plan::Statement { query, target: Target::Result, zone, span }));
                 Ok(())
             }
             StatementKind::CreateView { target, columns, query } => self.create_view(target, columns, query),

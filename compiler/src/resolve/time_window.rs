@@ -1,4 +1,5 @@
-//! `window(time, duration, slide, start)`: the spans of time that hold a row, as a column named `window`.
+//! `window(time, duration, slide, start)`: the periods that hold a row, as a column named `window`. A session window
+//! is named and placed in the same way.
 
 use sparkql_runtime::{Field, Type, Unit};
 
@@ -20,11 +21,28 @@ const DURATION: Type = Type::DayTime(Unit::Day, Unit::Second);
 
 /// A block has at most one.
 pub struct TimeWindow {
-    time: Expr,
-    lengths: Lengths,
     column: Column,
-    /// Operators over [`Plan::unit`], to be applied to the block's input.
-    pub plan: Plan,
+    time: Expr,
+    shape: Shape,
+}
+
+#[derive(PartialEq)]
+enum Shape {
+    Fixed(Lengths),
+    Session { gap: Expr },
+}
+
+pub fn is_time_window(name: &str) -> bool {
+    ["window", "session_window"].iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn period_of(time: Type) -> Type {
+    Type::structure([Field::new("start", time), Field::new("end", time)])
+}
+
+pub fn period(start: Expr, end: Expr) -> Expr {
+    let (ty, span) = (period_of(start.ty), start.span);
+    Expr::new(Op::List, vec![start, end], ty, span).nullable(false)
 }
 
 /// In microseconds.
@@ -48,7 +66,7 @@ impl Block<'_, '_> {
         self.clause = Clause::GroupBy;
         for key in group_by.groupings.iter().flat_map(keys) {
             if let ExprKind::Call(call) = &key.kind
-                && call.name.is("window")
+                && is_time_window(&call.name.text)
             {
                 self.time_window(call, key.span)?;
             }
@@ -57,13 +75,16 @@ impl Block<'_, '_> {
     }
 
     pub fn time_window(&mut self, call: &Call, span: Span) -> Result<Expr> {
-        if !matches!(self.clause, Clause::Select | Clause::GroupBy | Clause::Having | Clause::OrderBy) {
-            let message = format!("window() cannot stand in {}", self.clause.name());
-            return Err(Diagnostic::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message, span));
-        }
-        let Some((time, lengths)) = call.args.split_first().filter(|(_, lengths)| (1..=3).contains(&lengths.len()))
-        else {
-            return Err(Diagnostic::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "window() takes 2 to 4 arguments", span));
+        let name = super::folded(&call.name.text);
+        let (time, shape) = match (name.as_str(), call.args.as_slice()) {
+            ("window", [time, lengths @ ..]) if (1..=3).contains(&lengths.len()) => {
+                (time, Shape::Fixed(self.lengths(lengths, span)?))
+            }
+            ("session_window", [time, gap]) => (time, Shape::Session { gap: typing::expr(self, gap)? }),
+            _ => {
+                let message = format!("{name}() takes a time and a length, as in {name}(at, '5 minutes')");
+                return Err(Diagnostic::new("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", message, span));
+            }
         };
         let mut time = typing::expr(self, time)?;
         if let Type::Struct(_) = time.ty {
@@ -72,19 +93,35 @@ impl Block<'_, '_> {
         if time.ty != Type::TimestampNtz {
             time = typing::implicit_cast(time, Type::Timestamp)?;
         }
-        let lengths = self.lengths(lengths, span)?;
+        let may_make = self.clause == Clause::GroupBy || (self.clause == Clause::Select && name == "window");
         match &self.time_window {
-            Some(known) if known.time == time && known.lengths == lengths => Ok(Expr::column(known.column, span)),
-            None if matches!(self.clause, Clause::Select | Clause::GroupBy) => {
-                let (column, plan) = self.spans(time.clone(), lengths, span)?;
-                let others = self.input.all().filter(|other| !other.column.name.eq_ignore_ascii_case(column.name));
+            Some(known) if known.time == time && known.shape == shape => Ok(Expr::column(known.column, span)),
+            Some(_) => {
+                let message = "a query can have only one time window";
+                Err(Diagnostic::new("MULTIPLE_TIME_WINDOW_EXPRESSIONS", message, span))
+            }
+            None if may_make => {
+                let column = self.ids().column(&name, period_of(time.ty), false);
+                let others = self.input.all().filter(|other| !other.column.name.eq_ignore_ascii_case(&name));
                 self.input = others.chain([Attribute::from(column)]).collect();
-                self.time_window = Some(TimeWindow { time, lengths, column, plan });
+                self.time_window = Some(TimeWindow { column, time, shape });
                 Ok(Expr::column(column, span))
             }
-            _ => {
-                let message = "a query can have only one time window, which its select list or GROUP BY makes";
-                Err(Diagnostic::new("MULTIPLE_TIME_WINDOW_EXPRESSIONS", message, span))
+            None => {
+                let message = format!("{name}() can stand in {} only if it is a grouping key", self.clause.name());
+                Err(Diagnostic::new("UNSUPPORTED_EXPR_FOR_OPERATOR", message, span))
+            }
+        }
+    }
+
+    /// Adds the block's time window to the rows of `plan`, which are then grouped by `keys`.
+    pub fn add_time_window(&mut self, plan: Plan, keys: &[Expr]) -> Result<Plan> {
+        let Some(TimeWindow { column, time, shape }) = self.time_window.take() else { return Ok(plan) };
+        match shape {
+            Shape::Fixed(lengths) => self.periods(plan, column, time, lengths),
+            Shape::Session { gap } => {
+                let others = keys.iter().filter(|key| !key.reads(column.id)).cloned().collect();
+                self.sessions(plan, column, [time, gap], others)
             }
         }
     }
@@ -134,8 +171,14 @@ impl Block<'_, '_> {
     }
 
     /// Windows are counted in microseconds from 1970, whatever the time zone.
-    fn spans(&self, time: Expr, Lengths { duration, slide, start }: Lengths, span: Span) -> Result<(Column, Plan)> {
-        let ty = time.ty;
+    fn periods(
+        &self,
+        plan: Plan,
+        column: Column,
+        time: Expr,
+        Lengths { duration, slide, start }: Lengths,
+    ) -> Result<Plan> {
+        let (ty, span) = (time.ty, time.span);
         let number = |value: i64| Expr::integer(value.into(), Type::BigInt, span);
         let from_epoch = |name, value| {
             let (unit, epoch) = (Expr::string("MICROSECOND", span), Expr::integer(0, ty, span));
@@ -155,8 +198,7 @@ impl Block<'_, '_> {
         };
         let instant = self.ids().column_for("instant", &micros);
         let instant_value = Expr::column(instant, span);
-        let mut plan =
-            Plan::unit().project(vec![(instant, micros)]).filter([instant_value.clone().null_test().negated()]);
+        let mut plan = plan.project(vec![(instant, micros)]).filter([instant_value.clone().null_test().negated()]);
 
         let shifted = self.call("-", vec![instant_value.clone(), number(start)], span)?;
         let mut elapsed = self.call("pmod", vec![shifted, number(slide)], span)?;
@@ -172,9 +214,6 @@ impl Block<'_, '_> {
         }
         let first = self.call("-", vec![instant_value, elapsed], span)?;
         let end = self.call("+", vec![first.clone(), number(duration)], span)?;
-        let fields = Type::structure([Field::new("start", ty), Field::new("end", ty)]);
-        let window = Expr::new(Op::List, vec![to_time(first)?, to_time(end)?], fields, span).nullable(false);
-        let column = self.ids().column_for("window", &window);
-        Ok((column, plan.project(vec![(column, window)])))
+        Ok(plan.project(vec![(column, period(to_time(first)?, to_time(end)?))]))
     }
 }

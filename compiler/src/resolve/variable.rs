@@ -7,7 +7,7 @@ use sparkql_runtime::Type;
 use super::{
     Resolver, Session,
     block::{Env, has_subquery},
-    files::paths_read_in,
+    files::{overlap, paths_read_in},
     folded,
     namespace::dotted,
     with_suggestion,
@@ -49,7 +49,7 @@ enum Written<'a> {
 impl Variable<'_> {
     /// Tells that the files at `path` change.
     pub fn outdate(&mut self, path: &Expr) {
-        if matches!(&self.value, Value::Written { paths, .. } if paths.contains(path)) {
+        if matches!(&self.value, Value::Written { paths, .. } if paths.iter().any(|read| overlap(read, path))) {
             self.value = Value::Outdated;
         }
     }
@@ -117,8 +117,7 @@ impl<'a> Resolver<'a> {
         {
             return Ok((ty, Value::Constant(Expr::literal(constant, ty, value.span))));
         }
-        let mut paths = Vec::new();
-        paths_read_in(&value, &mut paths);
+        let paths = paths_read_in(&value);
         Ok((ty, Value::Written { source, then: Rc::new(self.session.clone()), paths }))
     }
 

@@ -9,7 +9,7 @@ use super::{
     block::Env,
     files::Files,
     folded,
-    namespace::{Attribute, Table, dotted},
+    namespace::{Attribute, Table, databases, dotted},
     settings::Settings,
     with_suggestion,
 };
@@ -46,9 +46,8 @@ pub struct View<'a> {
 
 /// The key of a name among the session's tables.
 fn key(name: &[Ident]) -> String {
-    let is_home = |part: &Ident| ["spark_catalog", "default", "system", "session"].iter().any(|home| part.is(home));
-    let homes = name[..name.len() - 1].iter().take_while(|part| is_home(part)).count();
-    folded(&dotted(&name[homes..]))
+    let start = name.iter().position(|part| part.is("global_temp")).unwrap_or_else(|| databases(name, 1));
+    folded(&dotted(&name[start..]))
 }
 
 pub fn target_key(target: &Target) -> String {

@@ -7,7 +7,7 @@ use sparkql_runtime::{Column, Type, types::same_name};
 use super::{
     Resolver,
     block::Env,
-    files::{Files, path_of, paths_read},
+    files::{Files, overlap, path_of, paths_read},
     namespace::dotted,
     view::{Entry, check_unique, defined},
     with_suggestion,
@@ -106,7 +106,7 @@ impl Resolver<'_> {
             return Ok(value);
         }
         let span = value.span;
-        let message = Expr::string(format!("[NOT_NULL_ASSERT_VIOLATION] `{}` cannot be null", column.name), span);
+        let message = Expr::string(format!("the column `{}` is NOT NULL, and this value is null", column.name), span);
         let failure = typing::call(&self.ids, "raise_error", vec![message], span)?;
         typing::call(&self.ids, "coalesce", vec![value, failure], span)
     }
@@ -145,10 +145,11 @@ impl Resolver<'_> {
         let partition_by = files.partitioned_by.iter().filter_map(position).collect();
 
         // The result comes last, and a variable's query runs where it is read. Neither may see this write.
-        let mut read = Vec::new();
-        self.result.iter().for_each(|result| paths_read(&result.query.plan, &mut read));
-        if read.contains(path) {
-            self.result = None;
+        if let Some(Ok(result)) = &self.result
+            && paths_read(&result.query.plan).iter().any(|read| overlap(read, path))
+        {
+            let refusal = Diagnostic::unsupported("a last query whose files a later statement writes", result.span);
+            self.result = Some(Err(refusal.with_help("put the query after the write")));
         }
         self.session.variables.values_mut().for_each(|variable| variable.outdate(path));
         self.opened.clear();
