@@ -14,6 +14,8 @@ struct Details {
     message: String,
     excerpt: Option<&'static str>,
     place: Option<(String, u64)>,
+    /// Whether the record that is being read is the one at fault.
+    takes_place: bool,
     notes: Vec<String>,
     help: Option<String>,
 }
@@ -23,7 +25,7 @@ impl Error {
     #[cold]
     pub fn new(condition: &'static str, message: impl Into<String>) -> Error {
         let message = message.into();
-        Error(Box::new(Details { condition, message, excerpt: None, place: None, notes: Vec::new(), help: None }))
+        Error(Box::new(Details { condition, message, excerpt: None, place: None, takes_place: true, notes: Vec::new(), help: None }))
     }
 
     /// The refusal of something that sparkql does not do, by name.
@@ -53,7 +55,16 @@ impl Error {
     /// Names the record that was being read, unless one is named already.
     #[must_use]
     pub fn with_place(mut self, file: &str, line: u64) -> Error {
-        self.0.place.get_or_insert_with(|| (file.to_owned(), line));
+        if self.0.takes_place {
+            self.0.place.get_or_insert_with(|| (file.to_owned(), line));
+        }
+        self
+    }
+
+    /// For the error of a row that was held back, which [`with_place`](Self::with_place) would blame on a later one.
+    #[must_use]
+    pub(crate) fn without_place(mut self) -> Error {
+        self.0.takes_place = false;
         self
     }
 

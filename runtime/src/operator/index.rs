@@ -62,6 +62,11 @@ impl KeyIndex {
         self.len = 0;
     }
 
+    /// For an index that will not grow again.
+    pub fn shrink_to_fit(&mut self) {
+        self.heap.shrink_to_fit();
+    }
+
     /// The number of `key`.
     #[inline(always)]
     pub fn find(&self, hash: u64, key: &[Word]) -> Option<usize> {

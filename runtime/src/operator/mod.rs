@@ -6,6 +6,7 @@
 mod choices;
 mod groups;
 mod index;
+pub mod join;
 mod prefetch;
 mod rows;
 mod sort;

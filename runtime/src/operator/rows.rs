@@ -49,6 +49,14 @@ impl Rows {
     pub fn clear(&mut self) {
         self.writer.bytes.clear();
     }
+
+    /// Clears the rows, and frees their memory if that is more than `capacity`.
+    pub fn clear_down_to(&mut self, capacity: usize) {
+        self.clear();
+        if self.writer.bytes.capacity() > capacity {
+            self.writer.bytes = Vec::new();
+        }
+    }
 }
 
 /// Rows as they are read.
@@ -69,11 +77,25 @@ impl<'a> Block<'a> {
     }
 
     #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    #[inline]
     pub(super) fn next_row(&mut self) -> Option<&'a [u8]> {
         if self.rest.is_empty() {
             return None;
         }
         let length = u32::from_le_bytes(self.rest.array());
         Some(self.rest.take(length as usize))
+    }
+}
+
+impl<'a> Iterator for Block<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        self.next_row()
     }
 }

@@ -26,6 +26,25 @@ pub(super) enum Chunk {
     OnDisk { offset: u64, length: usize },
 }
 
+impl Chunk {
+    /// Keeps `bytes` in memory, whatever the budget.
+    pub fn in_memory(context: &Context, bytes: &[u8]) -> Chunk {
+        Chunk::InMemory { bytes: bytes.into(), _held: context.memory().reserve(bytes.len()) }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Chunk::InMemory { bytes, .. } => bytes.len(),
+            Chunk::OnDisk { length, .. } => *length,
+        }
+    }
+
+    /// The bytes, if they are in memory.
+    pub fn resident(&self) -> Option<&[u8]> {
+        if let Chunk::InMemory { bytes, .. } = self { Some(bytes) } else { None }
+    }
+}
+
 impl Spill {
     pub fn new(context: &Context) -> Spill {
         Spill { context: context.clone(), file: OnceLock::new(), end: AtomicU64::new(0) }
@@ -35,7 +54,7 @@ impl Spill {
         // These can never be moved out again, so they leave as much room to the operators that come after.
         let memory = self.context.memory();
         if memory.has_room_for(bytes.len() + memory.limit() / 3) {
-            Ok(Chunk::InMemory { bytes: bytes.into(), _held: memory.reserve(bytes.len()) })
+            Ok(Chunk::in_memory(&self.context, bytes))
         } else {
             self.write(bytes)
         }
@@ -43,9 +62,14 @@ impl Spill {
 
     /// Keeps `bytes` in the file, whatever the budget.
     pub fn write(&self, bytes: &[u8]) -> Result<Chunk> {
+        Ok(Chunk::OnDisk { offset: self.append(bytes)?, length: bytes.len() })
+    }
+
+    /// Adds `bytes` to the file, and gives their offset.
+    pub fn append(&self, bytes: &[u8]) -> Result<u64> {
         let offset = self.end.fetch_add(bytes.len() as u64, Relaxed);
         self.file()?.write_all_at(bytes, offset).map_err(|cause| self.failure(&cause))?;
-        Ok(Chunk::OnDisk { offset, length: bytes.len() })
+        Ok(offset)
     }
 
     /// The bytes of one of this spill's chunks, read into `buffer` if need be.

@@ -10,28 +10,28 @@
 //! let id: i64 = record.get(arena);
 //! ```
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::{
     each_piece, locked,
     rows::{Block, Rows},
     spill::{Chunk, Spill},
-    unlocked,
 };
 use crate::{Context, Result, Worker, row::Writer};
 
 const CHUNK_SIZE: usize = 256 << 10;
 
 pub struct Store {
-    spill: Spill,
+    spill: Arc<Spill>,
     parts: Mutex<Vec<Part>>,
 }
 
 /// Rows that were next to each other in the input.
-struct Part {
-    position: u64,
-    rows: u64,
-    chunk: Chunk,
+pub(super) struct Part {
+    /// Orders the parts. In a [`Stored`] it is the number of rows before this part.
+    pub position: u64,
+    pub rows: u64,
+    pub chunk: Chunk,
 }
 
 pub struct StoreLane<'a> {
@@ -43,13 +43,13 @@ pub struct StoreLane<'a> {
 
 /// The rows of a [`Store`], in the input's order.
 pub struct Stored {
-    spill: Spill,
-    parts: Vec<Part>,
+    pub(super) spill: Arc<Spill>,
+    pub(super) parts: Vec<Part>,
 }
 
 impl Store {
     pub fn new(context: &Context) -> Store {
-        Store { spill: Spill::new(context), parts: Mutex::default() }
+        Store { spill: Arc::new(Spill::new(context)), parts: Mutex::default() }
     }
 
     pub fn lane<'a>(&'a self, worker: &'a Worker) -> StoreLane<'a> {
@@ -57,9 +57,18 @@ impl Store {
     }
 
     pub fn finish(self) -> Stored {
-        let mut parts = unlocked(self.parts);
+        self.drain()
+    }
+
+    /// Takes the rows so far.
+    pub(super) fn drain(&self) -> Stored {
+        let (mut parts, mut before) = (std::mem::take(&mut *locked(&self.parts)), 0);
         parts.sort_by_key(|part| part.position);
-        Stored { spill: self.spill, parts }
+        for part in &mut parts {
+            part.position = before;
+            before += part.rows;
+        }
+        Stored { spill: self.spill.clone(), parts }
     }
 }
 

@@ -15,10 +15,10 @@ use crate::{
     testing::check,
 };
 
-type Row = (Option<i64>, String);
+pub(super) type Row = (Option<i64>, String);
 
 /// Rows in pieces. Their numbers may be all different, few, or mostly the same.
-fn any_pieces(rng: &mut Rng) -> Vec<Vec<Row>> {
+pub(super) fn any_pieces(rng: &mut Rng) -> Vec<Vec<Row>> {
     let (spread, skewed, longest) = ([1, 20, 3000, i64::MAX][rng.usize(..4)], rng.bool(), [3, 40, 300][rng.usize(..3)]);
     let size = [2, 30, 1200][rng.usize(..3)];
     let row = |rng: &mut Rng| {
@@ -28,21 +28,21 @@ fn any_pieces(rng: &mut Rng) -> Vec<Vec<Row>> {
     (0..rng.usize(..12)).map(|_| (0..rng.usize(..size)).map(|_| row(rng)).collect()).collect()
 }
 
-fn any_context(rng: &mut Rng) -> Context {
+pub(super) fn any_context(rng: &mut Rng) -> Context {
     let memory_limit = [Some(0), Some(300_000), None][rng.usize(..3)];
     Context::new(Settings { threads: rng.usize(1..=4), memory_limit, ..Settings::default() })
 }
 
 /// Runs `fill` as two pipelines, each over a part of `pieces`.
-fn feed(context: &Context, pieces: &[Vec<Row>], fill: impl Fn(&Worker, &[Vec<Row>]) -> Result<()> + Sync) {
+pub(super) fn feed(context: &Context, pieces: &[Vec<Row>], fill: impl Fn(&Worker, &[Vec<Row>]) -> Result<()> + Sync) {
     for part in <[_; 2]>::from(pieces.split_at(pieces.len() / 3)) {
         context.pipeline(part.len(), &|worker| fill(worker, part)).unwrap();
     }
 }
 
-type EachBlock<'a> = &'a (dyn Fn(&Worker, &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> + Sync);
+pub(super) type EachBlock<'a> = &'a (dyn Fn(&Worker, &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> + Sync);
 
-fn read_rows(context: &Context, pieces: usize, each_block: EachBlock) -> Vec<Row> {
+pub(super) fn read_rows(context: &Context, pieces: usize, each_block: EachBlock) -> Vec<Row> {
     let rows = Mutex::new(Vec::new());
     let read = |worker: &Worker| {
         each_block(worker, &mut |block| {

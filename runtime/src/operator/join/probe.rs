@@ -1,0 +1,185 @@
+//! One thread's look-ups, and what they give.
+
+use super::{JoinTable, Place, scatter::put_key, table::Table};
+use crate::{
+    Arena, Error, Result, Worker,
+    operator::{Block, StoreLane, rows::Rows},
+    row::{Key, Reader, Writer},
+};
+
+/// The bytes of left rows that are put off together.
+const BATCH_SIZE: usize = 8 << 10;
+
+/// What the code after a join is called with. So it is compiled once, for all the ways that a row can reach it.
+pub enum Probed<'a, Columns> {
+    Now(Matches<'a>, Columns),
+    Later(Later<'a>),
+    EndOfBlock,
+}
+
+/// A left row that was put off.
+pub struct Later<'a> {
+    pub matches: Matches<'a>,
+    pub row: Reader<'a>,
+    /// For reading the row.
+    pub arena: &'a Arena,
+}
+
+/// The right rows that have a left row's key.
+pub struct Matches<'a> {
+    near: Block<'a>,
+    far: Option<&'a mut dyn FarMatches>,
+}
+
+/// Matches that are read from disk as they are wanted.
+pub(super) trait FarMatches {
+    fn next_row(&mut self) -> Result<Option<&[u8]>>;
+}
+
+/// The match of a scalar subquery.
+#[derive(Default)]
+pub struct OnlyMatch {
+    row: Vec<u8>,
+    found: bool,
+}
+
+pub struct ProbeLane<'a> {
+    key: Key,
+    /// The table, if rows are looked up as they come.
+    near: Option<&'a Table>,
+    /// The table, if rows that it surely lacks can be dropped as they come.
+    sieve: Option<&'a Table>,
+    batch: Rows,
+    outlet: Outlet<'a>,
+    arena: Arena,
+}
+
+/// Where a batch goes.
+enum Outlet<'a> {
+    Table(&'a Table),
+    Store(StoreLane<'a>),
+}
+
+impl<'a> ProbeLane<'a> {
+    pub(super) fn new(join: &'a JoinTable, worker: &'a Worker) -> ProbeLane<'a> {
+        let (table, outlet) = match &join.place {
+            Place::InMemory(table) => (Some(table), Outlet::Table(table)),
+            Place::Spilled(spilled) => (None, Outlet::Store(spilled.left.lane(worker))),
+        };
+        let (near, sieve) = (table.filter(|table| table.is_near()), table.filter(|_| !join.shape.keeps_left));
+        ProbeLane { key: Key::default(), near, sieve, batch: Rows::default(), outlet, arena: Arena::new() }
+    }
+
+    /// Starts a row's key.
+    #[inline]
+    pub fn key(&mut self) -> &mut Key {
+        self.key.clear();
+        &mut self.key
+    }
+
+    /// The matches of that key, or `None` if the row is to be put off.
+    #[inline]
+    pub fn find(&self) -> Option<Matches<'a>> {
+        match self.near {
+            Some(table) => Some(Matches::near(table.find(self.key.words(), || self.key.hash()))),
+            None => self.sieve?.surely_lacks(self.key.words()).then(|| Matches::near(&[])),
+        }
+    }
+
+    /// Starts a row that is put off. [`push`](Self::push) ends it.
+    #[inline]
+    pub fn row(&mut self) -> &mut Writer {
+        let row = self.batch.begin();
+        put_key(row, Some(self.key.words()));
+        row
+    }
+
+    /// May call `resume` on the rows that were put off.
+    #[inline]
+    pub fn push(&mut self, resume: &mut dyn FnMut(Later) -> Result<()>) -> Result<()> {
+        self.batch.end()?;
+        if self.batch.len() >= BATCH_SIZE { self.flush(resume) } else { Ok(()) }
+    }
+
+    pub fn end_block(&mut self, resume: &mut dyn FnMut(Later) -> Result<()>) -> Result<()> {
+        self.flush(resume)?;
+        match &mut self.outlet {
+            Outlet::Table(_) => Ok(()),
+            Outlet::Store(store) => store.end_block(),
+        }
+    }
+
+    fn flush(&mut self, resume: &mut dyn FnMut(Later) -> Result<()>) -> Result<()> {
+        match &mut self.outlet {
+            _ if self.batch.len() == 0 => {}
+            Outlet::Table(table) => {
+                let found = table.find_all(self.batch.bytes(), &mut |row, matches| {
+                    self.arena.reset();
+                    resume(Later { matches: Matches::near(matches), row: Reader::new(row), arena: &self.arena })
+                });
+                // The reader has moved on from the record at fault.
+                found.map_err(Error::without_place)?;
+            }
+            Outlet::Store(store) => {
+                for row in Block::new(self.batch.bytes()) {
+                    store.row().bytes.extend_from_slice(row);
+                    store.push()?;
+                }
+            }
+        }
+        self.batch.clear();
+        Ok(())
+    }
+}
+
+impl<'a> Matches<'a> {
+    #[inline]
+    pub(super) fn near(rows: &'a [u8]) -> Matches<'a> {
+        Matches { near: Block::new(rows), far: None }
+    }
+
+    pub(super) fn far(rows: &'a mut dyn FarMatches) -> Matches<'a> {
+        Matches { near: Block::new(&[]), far: Some(rows) }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.near.is_empty() && self.far.is_none()
+    }
+
+    #[inline]
+    pub fn next_row(&mut self) -> Result<Option<Reader<'_>>> {
+        let row = match &mut self.far {
+            None => self.near.next(),
+            Some(far) => far.next_row()?,
+        };
+        Ok(row.map(Reader::new))
+    }
+
+    /// The rows of an outer join: each match, and then `None` unless the caller has set `joined`.
+    #[inline]
+    pub fn next_or_null(&mut self, joined: &mut bool) -> Result<Option<Option<Reader<'_>>>> {
+        Ok(match self.next_row()? {
+            Some(row) => Some(Some(row)),
+            None => (!std::mem::replace(joined, true)).then_some(None),
+        })
+    }
+}
+
+impl OnlyMatch {
+    /// Keeps a match, unless one has been kept since the last [`take`](Self::take).
+    #[inline]
+    pub fn keep(&mut self, row: Reader) -> Result<()> {
+        if std::mem::replace(&mut self.found, true) {
+            let message = "a subquery that is used as a value gave more than one row";
+            return Err(Error::new("SCALAR_SUBQUERY_TOO_MANY_ROWS", message));
+        }
+        row.rest().clone_into(&mut self.row);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn take(&mut self) -> Option<Reader<'_>> {
+        std::mem::take(&mut self.found).then(|| Reader::new(&self.row))
+    }
+}

@@ -1,0 +1,287 @@
+//! Right rows in memory. Those with one key lie next to each other, so finding them gives one slice.
+
+use std::{hint::black_box, sync::Mutex};
+
+use super::{
+    Shape,
+    scatter::{Remains, Scatter, split_key, stretch_size, stretches},
+};
+use crate::{
+    Context, Result,
+    exec::Reservation,
+    operator::{each_piece, index::KeyIndex, locked, rows::Block, spill::Spill, store::Part, unlocked},
+    row::{Word, hash_words},
+};
+
+/// The size of a table that one thread builds in its cache.
+pub(super) const SMALL: usize = 256 << 10;
+
+const MOST_SHARDS: usize = 256;
+
+/// The lowest bits of a hash are left for choosing a spilled partition.
+pub(super) const SPILL_BITS: u32 = 10;
+
+/// One row with no columns.
+const BARE_ROW: &[u8] = &[0; 4];
+
+pub(super) struct Table {
+    layout: Layout,
+    shards: Vec<Shard>,
+    keys_only: bool,
+    held: Reservation,
+}
+
+/// How keys are shared among the shards, each of which one thread builds.
+#[derive(Clone, Copy)]
+enum Layout {
+    /// Keys are integers that lie close together, and a shard has `1 << shift` of them. Their rows lie in the order of
+    /// the keys, so a left side that is sorted reads the table from end to end.
+    Dense { least: i64, shift: u32 },
+    Hashed { mask: usize },
+}
+
+struct Shard {
+    keys: Keys,
+    /// Where the rows of each key start, and then where the last end.
+    starts: Vec<usize>,
+    rows: Vec<u8>,
+}
+
+/// Numbers the keys of a shard.
+enum Keys {
+    Dense(Vec<Cell>),
+    Hashed(KeyIndex),
+}
+
+/// Which of 32 integers are keys, and how many keys are less than them.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    present: u32,
+    before: u32,
+}
+
+/// The least and the greatest of some keys, as long as each is one word.
+#[derive(Clone, Copy)]
+pub(super) struct KeyRange {
+    least: i64,
+    greatest: i64,
+}
+
+impl KeyRange {
+    pub const EMPTY: KeyRange = KeyRange { least: i64::MAX, greatest: i64::MIN };
+    pub const ANY: KeyRange = KeyRange { least: i64::MIN, greatest: i64::MAX };
+
+    #[inline]
+    pub fn add(&mut self, key: &[Word]) {
+        self.merge(integer(key).map_or(KeyRange::ANY, |key| KeyRange { least: key, greatest: key }));
+    }
+
+    #[inline]
+    pub fn merge(&mut self, other: KeyRange) {
+        *self = KeyRange { least: self.least.min(other.least), greatest: self.greatest.max(other.greatest) };
+    }
+}
+
+#[inline]
+fn integer(key: &[Word]) -> Option<i64> {
+    if let [word] = key { Some(i64::from_le_bytes(*word)) } else { None }
+}
+
+impl Layout {
+    /// A layout with no more than `most` shards, which is a power of two, and their number.
+    fn choose(range: KeyRange, rows: u64, most: usize) -> (Layout, usize) {
+        // Four integers take a byte. So cells are no larger than hash slots would be, or else they fit in the cache.
+        let span = range.greatest.abs_diff(range.least);
+        if span >= rows * 64 + (rows * 1024).min(1 << 23) || span >= 1 << 31 {
+            return (Layout::Hashed { mask: most - 1 }, most);
+        }
+        let shift = (span / most as u64).max(31).ilog2() + 1;
+        (Layout::Dense { least: range.least, shift }, (span >> shift) as usize + 1)
+    }
+
+    /// The shard for `key`, which may not exist, and what that shard needs: an offset or a hash.
+    #[inline]
+    fn locate(self, key: &[Word], hash: impl FnOnce() -> u64) -> (usize, u64) {
+        match self {
+            Layout::Dense { least, shift } => {
+                let offset = integer(key).map_or(u64::MAX, |key| key.wrapping_sub(least) as u64);
+                ((offset >> shift) as usize, offset & !(!0 << shift))
+            }
+            Layout::Hashed { mask } => {
+                let hash = hash();
+                ((hash >> SPILL_BITS) as usize & mask, hash)
+            }
+        }
+    }
+}
+
+impl Table {
+    /// The most memory that these rows need while their table is built, roughly.
+    pub fn size_for(part: &Part) -> usize {
+        part.chunk.len() * 3 / 2 + part.rows as usize * 40
+    }
+
+    pub fn build(context: &Context, shape: Shape, spill: &Spill, parts: &[Part], range: KeyRange) -> Result<Table> {
+        let (rows, size) = (parts.iter().map(|part| part.rows).sum(), parts.iter().map(Table::size_for).sum::<usize>());
+        let (layout, ways) = Layout::choose(range, rows, (size / SMALL).next_power_of_two().min(MOST_SHARDS));
+        let scatter = Scatter {
+            context,
+            from: spill,
+            to: None,
+            remains: Remains { columns: true, number: shape.keeps_right },
+            ways,
+            route: |key: &[Word]| layout.locate(key, || hash_words(key)).0,
+        };
+        let inputs = Mutex::new(scatter.run(&stretches(parts, stretch_size(context), |part| part.chunk.len()))?);
+        let built = Mutex::new(Vec::new());
+        context.pipeline(ways, &|worker| {
+            each_piece(worker, ways, &mut |number| {
+                let parts = std::mem::take(&mut locked(&inputs)[number]);
+                let shard = Shard::build(layout, shape.keys_only, &parts);
+                locked(&built).push((number, shard));
+                Ok(())
+            })
+        })?;
+        let mut built = unlocked(built);
+        built.sort_by_key(|&(number, _)| number);
+        let shards: Vec<_> = built.into_iter().map(|(_, shard)| shard).collect();
+        let held = context.memory().reserve(shards.iter().map(Shard::size).sum());
+        Ok(Table { layout, shards, keys_only: shape.keys_only, held })
+    }
+
+    /// Whether a look-up is too quick to be worth putting off.
+    pub fn is_near(&self) -> bool {
+        self.held.bytes() <= 4 << 20 || self.keys_only && self.is_dense()
+    }
+
+    #[inline]
+    fn is_dense(&self) -> bool {
+        matches!(self.layout, Layout::Dense { .. })
+    }
+
+    /// True if it is quick to see that no row has `key`.
+    #[inline]
+    pub fn surely_lacks(&self, key: &[Word]) -> bool {
+        self.is_dense() && self.number(key, || 0).is_none()
+    }
+
+    /// The rows that have `key`, as a [`Block`] reads them.
+    #[inline]
+    pub fn find(&self, key: &[Word], hash: impl FnOnce() -> u64) -> &[u8] {
+        match self.number(key, hash) {
+            None => &[],
+            Some(_) if self.keys_only => BARE_ROW,
+            Some((shard, number)) => &shard.rows[shard.starts[number]..shard.starts[number + 1]],
+        }
+    }
+
+    #[inline]
+    fn number(&self, key: &[Word], hash: impl FnOnce() -> u64) -> Option<(&Shard, usize)> {
+        let (shard, clue) = self.layout.locate(key, hash);
+        let shard = self.shards.get(shard)?;
+        let number = match &shard.keys {
+            Keys::Dense(cells) => rank(cells, clue),
+            Keys::Hashed(index) => index.find(clue, key),
+        };
+        Some((shard, number?))
+    }
+
+    /// Calls `visit` on what follows the key in each of `rows`, and on its matches. Each step of the look-up is done
+    /// for many rows before the next, so that their cache misses overlap.
+    pub fn find_all<'a>(&'a self, rows: &'a [u8], visit: &mut dyn FnMut(&'a [u8], &'a [u8]) -> Result<()>) -> Result<()> {
+        const BATCH: usize = 64;
+        let mut rows = Block::new(rows).map(split_key);
+        let mut batch: [(&[Word], u64, &[u8], &[u8]); BATCH] = [Default::default(); BATCH];
+        loop {
+            let mut count = 0;
+            for (entry, (key, rest)) in batch.iter_mut().zip(&mut rows) {
+                let key = key.unwrap_or_default();
+                *entry = (key, if self.is_dense() { 0 } else { hash_words(key) }, rest, &[]);
+                count += 1;
+            }
+            let batch = &mut batch[..count];
+            if !self.is_dense() {
+                for &(key, hash, ..) in &*batch {
+                    if let Keys::Hashed(index) = &self.shards[self.layout.locate(key, || hash).0].keys {
+                        index.warm([hash].into_iter());
+                    }
+                }
+            }
+            batch.iter_mut().for_each(|(key, hash, _, found)| *found = self.find(key, || *hash));
+            black_box(batch.iter().fold(0, |all, (.., found)| all ^ found.first().unwrap_or(&0)));
+            batch.iter().try_for_each(|&(.., rest, found)| visit(rest, found))?;
+            if count < BATCH {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// How many keys are less than the one at `offset`, if there is one there.
+#[inline]
+fn rank(cells: &[Cell], offset: u64) -> Option<usize> {
+    let (cell, bit) = (cells[(offset / 32) as usize], 1 << (offset % 32));
+    (cell.present & bit != 0).then(|| (cell.before + (cell.present & (bit - 1)).count_ones()) as usize)
+}
+
+impl Shard {
+    /// `parts` are in memory.
+    fn build(layout: Layout, keys_only: bool, parts: &[Part]) -> Shard {
+        let rows = || {
+            let rows = parts.iter().flat_map(|part| Block::new(part.chunk.resident().unwrap_or_default()));
+            rows.map(split_key).map(|(key, columns)| (key.unwrap_or_default(), columns))
+        };
+        let clues = || rows().map(|(key, _)| (key, layout.locate(key, || hash_words(key)).1));
+        let mut numbers = Vec::new();
+        let (keys, count) = match layout {
+            Layout::Dense { shift, .. } => {
+                let (mut cells, mut count) = (vec![Cell::default(); 1 << (shift - 5)], 0);
+                clues().for_each(|(_, offset)| cells[(offset / 32) as usize].present |= 1 << (offset % 32));
+                for cell in &mut cells {
+                    cell.before = count;
+                    count += cell.present.count_ones();
+                }
+                if !keys_only {
+                    clues().for_each(|(_, offset)| numbers.extend(rank(&cells, offset).map(|number| number as u32)));
+                }
+                (Keys::Dense(cells), count as usize)
+            }
+            Layout::Hashed { .. } => {
+                let mut index = KeyIndex::new();
+                clues().for_each(|(key, hash)| {
+                    numbers.push(index.find(hash, key).unwrap_or_else(|| index.add(hash, key)) as u32);
+                });
+                index.shrink_to_fit();
+                let count = index.len();
+                (Keys::Hashed(index), count)
+            }
+        };
+        if keys_only {
+            return Shard { keys, starts: Vec::new(), rows: Vec::new() };
+        }
+
+        // Each key's size goes two places on, so that summing leaves its start one place on, and filling moves it home.
+        let (mut starts, mut numbered) = (vec![0; count + 2], numbers.iter());
+        rows().for_each(|(_, columns)| {
+            starts[numbered.next().map_or(0, |&number| number as usize) + 2] += BARE_ROW.len() + columns.len();
+        });
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut bytes = vec![0; starts.pop().unwrap_or(0)];
+        for ((_, columns), &number) in rows().zip(&numbers) {
+            let start = &mut starts[number as usize + 1];
+            let (length, place) = bytes[*start..][..BARE_ROW.len() + columns.len()].split_at_mut(BARE_ROW.len());
+            length.copy_from_slice(&(columns.len() as u32).to_le_bytes());
+            place.copy_from_slice(columns);
+            *start += BARE_ROW.len() + columns.len();
+        }
+        Shard { keys, starts, rows: bytes }
+    }
+
+    fn size(&self) -> usize {
+        let keys = match &self.keys {
+            Keys::Dense(cells) => size_of_val(&cells[..]),
+            Keys::Hashed(index) => index.size(),
+        };
+        keys + size_of_val(&self.starts[..]) + self.rows.len()
+    }
+}
