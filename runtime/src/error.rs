@@ -25,7 +25,15 @@ impl Error {
     #[cold]
     pub fn new(condition: &'static str, message: impl Into<String>) -> Error {
         let message = message.into();
-        Error(Box::new(Details { condition, message, excerpt: None, place: None, takes_place: true, notes: Vec::new(), help: None }))
+        Error(Box::new(Details {
+            condition,
+            message,
+            excerpt: None,
+            place: None,
+            takes_place: true,
+            notes: Vec::new(),
+            help: None,
+        }))
     }
 
     /// The refusal of something that sparkql does not do, by name.

@@ -1,12 +1,12 @@
 //! Pipelines while they are being put together, and the function that each becomes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use sparkql_runtime::error::Printable;
 
-use super::{Generator, names::fixed};
+use super::{Generator, code::number, names::fixed};
 
 /// The rows at some operator: one pipeline, or several that run in turn, as under a union. Each column has the same
 /// variable in all of them, so an operator writes its code once.
@@ -20,11 +20,35 @@ struct Pipeline {
     story: Vec<String>,
     /// What each thread does before its first block.
     start: Vec<TokenStream>,
-    /// What is done with each `record`. `continue` leaves a row out.
-    body: Vec<Step>,
-    lanes: Vec<Ident>,
+    /// The stages before `last`, each with the join that ends it.
+    earlier: Vec<(Stage, Handover)>,
+    last: Stage,
     /// Each is an `rt::exec::Limit`.
     limits: Vec<Ident>,
+}
+
+/// The steps from a source or a join to a join or a sink.
+#[derive(Default)]
+struct Stage {
+    /// What is done with each row. `continue` leaves it out.
+    body: Vec<Step>,
+    lanes: Vec<Ident>,
+}
+
+/// Makes all the later steps the body of a closure. A join can then call it for a row at once, or later in the block,
+/// or in another run of the pipeline after a spill.
+#[derive(Clone)]
+pub struct Handover {
+    /// An `rt::operator::join::JoinTable`.
+    pub table: Ident,
+    pub closure: Ident,
+    /// The closure's `rt::operator::join::Probed`.
+    pub argument: TokenStream,
+    /// The arms of a `match` that take a row out of the argument, and the pattern that binds it.
+    pub arms: TokenStream,
+    pub pattern: TokenStream,
+    /// Passes on the end of a block.
+    pub end_block: TokenStream,
 }
 
 enum Step {
@@ -51,8 +75,8 @@ impl Resource {
 impl Flow {
     /// The records of the resource `source`, each in turn as `record`.
     pub fn over(source: &Ident, story: impl Into<String>) -> Flow {
-        let (start, body, lanes, limits) = Default::default();
-        Flow(vec![Pipeline { source: source.clone(), story: vec![story.into()], start, body, lanes, limits }])
+        let (start, earlier, last, limits) = Default::default();
+        Flow(vec![Pipeline { source: source.clone(), story: vec![story.into()], start, earlier, last, limits }])
     }
 
     /// Adds the rows of `other`, after these.
@@ -67,12 +91,12 @@ impl Flow {
 
     /// Adds statements for each row.
     pub fn push(&mut self, statements: TokenStream) {
-        self.0.iter_mut().for_each(|pipeline| pipeline.body.push(Step::Statements(statements.clone())));
+        self.0.iter_mut().for_each(|pipeline| pipeline.last.body.push(Step::Statements(statements.clone())));
     }
 
     /// Opens a loop, such as `for item in items`. Each turn of it is a row from here on.
     pub fn nest(&mut self, head: TokenStream) {
-        self.0.iter_mut().for_each(|pipeline| pipeline.body.push(Step::Loop(head.clone())));
+        self.0.iter_mut().for_each(|pipeline| pipeline.last.body.push(Step::Loop(head.clone())));
     }
 
     /// Adds statements that each thread runs once, before its first block.
@@ -83,18 +107,27 @@ impl Flow {
     /// Gives each thread a lane, and calls its `end_block` and `finish`.
     pub fn lane(&mut self, name: &Ident, open: TokenStream) {
         self.start(quote!(let mut #name = #open;));
-        self.0.iter_mut().for_each(|pipeline| pipeline.lanes.push(name.clone()));
+        self.0.iter_mut().for_each(|pipeline| pipeline.last.lanes.push(name.clone()));
+    }
+
+    /// Ends a stage, whose last statement calls the closure.
+    pub fn hand_over(&mut self, handover: Handover) {
+        for pipeline in &mut self.0 {
+            pipeline.earlier.push((std::mem::take(&mut pipeline.last), handover.clone()));
+        }
     }
 
     /// Lets through the rows that `limit` admits, and ends all the loops so far when it is full.
     pub fn limit(&mut self, limit: &Ident) {
         for pipeline in &mut self.0 {
             let leave = || Step::Statements(quote!(if #limit.is_full() { break; }));
-            let guarded = pipeline.body.drain(..).flat_map(|step| {
-                let guard = matches!(step, Step::Loop(_)).then(leave);
-                [step].into_iter().chain(guard)
-            });
-            pipeline.body = guarded.collect();
+            for stage in pipeline.earlier.iter_mut().map(|(stage, _)| stage).chain([&mut pipeline.last]) {
+                let guarded = stage.body.drain(..).flat_map(|step| {
+                    let guard = matches!(step, Step::Loop(_)).then(leave);
+                    [step].into_iter().chain(guard)
+                });
+                stage.body = guarded.collect();
+            }
             pipeline.limits.push(limit.clone());
         }
         self.push(quote!(if !#limit.admit() { continue; }));
@@ -112,29 +145,41 @@ impl Generator<'_> {
 
     /// Runs the pipelines of `flow` at this point of the statement.
     pub(super) fn run(&mut self, flow: Flow) {
+        let mut tables = BTreeSet::new();
         for pipeline in flow.0 {
             let (name, source, body) = (self.names.fresh("pipeline"), &pipeline.source, pipeline.code());
             let used = mentioned(&body);
             let lent = self.resources.iter().filter(|resource| used.contains(&resource.name.to_string()));
             let (parameters, arguments): (Vec<_>, Vec<_>) =
                 lent.map(|Resource { name, ty, argument }| (quote!(#name: &#ty), argument)).unzip();
+            let (resumed, afresh) = (!pipeline.earlier.is_empty())
+                .then(|| (quote!(resumed: Option<(usize, &rt::operator::join::Deferred)>,), quote!(None,)))
+                .unzip();
             // A doc comment can hold any text, but the printer would turn a line break into a block comment.
             let story = format!(" {}.", Printable(&pipeline.story.join(", ")));
             self.functions.push(quote! {
                 #[doc = #story]
-                fn #name(worker: &rt::Worker, #(#parameters),*) -> rt::Result<()> {
+                fn #name(worker: &rt::Worker, #resumed #(#parameters),*) -> rt::Result<()> {
                     #body
                 }
             });
-            let pieces = if pipeline.limits.is_empty() { quote!(#source.pieces()) } else { quote!(1) };
-            self.steps.push(quote!(context.pipeline(#pieces, &|thread| #name(thread, #(#arguments),*))?;));
+            let run = |source: &Ident, from| {
+                let pieces = if pipeline.limits.is_empty() { quote!(#source.pieces()) } else { quote!(1) };
+                quote!(context.pipeline(#pieces, &|thread| #name(thread, #from #(#arguments),*))?;)
+            };
+            self.steps.push(run(source, afresh));
+            for (join, (_, Handover { table, .. })) in (0..).map(number).zip(&pipeline.earlier) {
+                let resume = run(&fixed("rows"), Some(quote!(Some((#join, &rows)),)));
+                self.steps.push(quote!(if let Some(rows) = #table.deferred()? { #resume }));
+                tables.insert(table.clone());
+            }
         }
+        self.steps.extend(tables.iter().map(|table| quote!(drop(#table);)));
     }
 }
 
-impl Pipeline {
-    fn code(&self) -> TokenStream {
-        let Pipeline { source, start, lanes, limits, .. } = self;
+impl Stage {
+    fn row(&self) -> TokenStream {
         let mut inner_first = Vec::new();
         for step in self.body.iter().rev() {
             let code = match step {
@@ -146,7 +191,55 @@ impl Pipeline {
             };
             inner_first.push(code);
         }
-        let row: TokenStream = inner_first.into_iter().rev().collect();
+        inner_first.into_iter().rev().collect()
+    }
+}
+
+impl Pipeline {
+    /// What the stage with this number does with each row, and at the end of each block.
+    fn stage(&self, number: usize) -> (TokenStream, TokenStream) {
+        let (stage, handover) = self.earlier.get(number).map(|(stage, handover)| (stage, &handover.end_block)).unzip();
+        let stage = stage.unwrap_or(&self.last);
+        let lanes = &stage.lanes;
+        (stage.row(), quote!(#(#lanes.end_block()?;)* #handover))
+    }
+
+    fn code(&self) -> TokenStream {
+        let (start, mut rows) = (&self.start, self.scan());
+        // Each stage calls the next, so it is declared after it.
+        for (join, (_, Handover { closure, argument, arms, pattern, .. })) in self.earlier.iter().enumerate() {
+            let ((row, end_block), join) = (self.stage(join + 1), number(join));
+            rows = quote! {
+                let mut #closure = |probed: #argument| -> rt::Result<()> {
+                    let #pattern = match probed {
+                        #arms
+                        _ => {
+                            #end_block
+                            return Ok(());
+                        }
+                    };
+                    #row
+                    Ok(())
+                };
+                if let Some((#join, rows)) = resumed {
+                    rows.each_row(worker, &mut |later| #closure(later.into()))?;
+                } else {
+                    #rows
+                }
+            };
+        }
+        let lanes = self.earlier.iter().map(|(stage, _)| stage).chain([&self.last]).flat_map(|stage| &stage.lanes);
+        quote! {
+            #(#start)*
+            #rows
+            #(#lanes.finish()?;)*
+            Ok(())
+        }
+    }
+
+    /// Takes the source's records through the first stage.
+    fn scan(&self) -> TokenStream {
+        let (Pipeline { source, limits, .. }, (row, end_block)) = (self, self.stage(0));
         let (open_arena, reset_arena) = mentioned(&row)
             .contains("arena")
             .then(|| (quote!(let mut scratch = rt::Arena::new();), quote!(scratch.reset(); let arena = &scratch;)))
@@ -168,16 +261,13 @@ impl Pipeline {
         };
         quote! {
             #skip
-            #(#start)*
             #open_arena
             #source.each_block(worker, &mut |block| {
                 #records
+                #end_block
                 #stop
-                #(#lanes.end_block()?;)*
                 Ok(())
             })?;
-            #(#lanes.finish()?;)*
-            Ok(())
         }
     }
 }

@@ -14,13 +14,17 @@ mod cast;
 mod code;
 mod expr;
 mod flow;
+mod join;
 mod names;
+mod recursive;
 mod scan;
 mod sort;
 mod state;
 mod stream;
 mod variant;
 mod write;
+
+use std::collections::HashMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -86,14 +90,16 @@ struct Generator<'a> {
     resources: Vec<Resource>,
     /// The columns that each operator reads, from the statement's result down to the current one.
     readers: Vec<Vec<ColumnId>>,
+    /// The resource for each recursive query, by its id.
+    recursions: HashMap<u32, Ident>,
     functions: Vec<TokenStream>,
     constants: Vec<TokenStream>,
 }
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (names, uses, steps, resources, readers, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names, uses, steps, resources, readers, functions, constants }
+        let (names, uses, steps, resources, readers, recursions, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names, uses, steps, resources, readers, recursions, functions, constants }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -163,9 +169,10 @@ impl<'a> Generator<'a> {
             Plan::Aggregate(aggregate) => self.aggregate(aggregate),
             Plan::Sort { input, keys, limit } => self.sort(input, keys, limit.as_ref()),
 
-            Plan::Join(_) => Err(Diagnostic::unsupported("joins", Span::default())),
+            Plan::Join(join) => self.join(join),
             Plan::Window(_) => Err(Diagnostic::unsupported("windows", Span::default())),
-            Plan::Recursive(_) | Plan::LastRound { .. } => Err(Diagnostic::unsupported("recursion", Span::default())),
+            Plan::Recursive(recursive) => self.recursive(recursive),
+            Plan::LastRound { id, columns } => Ok(self.last_round(*id, columns)),
         }
     }
 }

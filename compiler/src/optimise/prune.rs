@@ -28,10 +28,10 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet, mark: bool) {
         *plan = plan.inputs_mut().swap_remove(0).take();
         return prune(plan, read, mark);
     }
-    // A sort and the build side of a join encode their keys apart from their rows.
+    // These encode their keys apart from their rows.
     match &*plan {
         Plan::Sort { .. } => {}
-        Plan::Join(join) => note(read, join.keys.iter().map(|key| &key.left).chain(&join.condition)),
+        Plan::Join(join) => note(read, &join.condition),
         _ => note(read, plan.exprs()),
     }
     if mark && matches!(plan, Plan::Sort { .. } | Plan::Window(_) | Plan::Join(_)) {

@@ -10,7 +10,7 @@ fn integer(expr: &Expr) -> Option<i128> {
     }
 }
 
-/// `ORDER BY ... LIMIT n`
+/// `ORDER BY ... LIMIT n`, and `LIMIT n` on a recursive query.
 pub fn limit_sorts(query: &mut Query, _: &Ids) {
     query.plan.rewrite(&mut |plan| {
         let Plan::Limit { input, count: Some(count), offset } = plan else { return };
@@ -23,8 +23,10 @@ pub fn limit_sorts(query: &mut Query, _: &Ids) {
         while let Plan::Project { input, .. } = below {
             below = input;
         }
-        if let Plan::Sort { limit, .. } = below {
-            *limit = Some(rows);
+        match below {
+            Plan::Sort { limit, .. } => *limit = Some(rows),
+            Plan::Recursive(recursive) => recursive.limit = Some(rows),
+            _ => {}
         }
     });
 }

@@ -214,6 +214,8 @@ pub struct Recursive {
     pub step: Query,
     pub columns: Vec<Column>,
     pub most_rounds: u64,
+    /// Set by the optimiser when only the first rows are read, so that the rounds need not end by themselves.
+    pub limit: Option<Expr>,
     pub span: Span,
 }
 

@@ -130,7 +130,15 @@ impl<'a> Resolver<'a> {
         let step = set::widened(&ids, step, &types, span)?;
         let columns = self.round_columns(&seed.columns);
         let most_rounds = cte.max_recursion.unwrap_or(self.session.settings.most_rounds).into();
-        let plan = Plan::Recursive(Box::new(Recursive { id, seed, step, columns: columns.clone(), most_rounds, span }));
+        let plan = Plan::Recursive(Box::new(Recursive {
+            id,
+            seed,
+            step,
+            columns: columns.clone(),
+            most_rounds,
+            limit: None,
+            span,
+        }));
         self.arrange(Query { plan, columns }.into(), &cte.query.clauses, env)
     }
 

@@ -8,6 +8,7 @@ mod groups;
 mod index;
 pub mod join;
 mod prefetch;
+mod recursion;
 mod rows;
 mod sort;
 mod spill;
@@ -20,6 +21,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use choices::Choices;
 pub use groups::{GroupBlock, GroupLane, Grouped, Groups, Total, TotalLane};
+pub use recursion::Recursion;
 pub use rows::Block;
 pub use sort::{Sort, SortLane, Sorted};
 pub use state::{Saved, State};

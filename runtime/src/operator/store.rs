@@ -62,13 +62,9 @@ impl Store {
 
     /// Takes the rows so far.
     pub(super) fn drain(&self) -> Stored {
-        let (mut parts, mut before) = (std::mem::take(&mut *locked(&self.parts)), 0);
+        let mut parts = std::mem::take(&mut *locked(&self.parts));
         parts.sort_by_key(|part| part.position);
-        for part in &mut parts {
-            part.position = before;
-            before += part.rows;
-        }
-        Stored { spill: self.spill.clone(), parts }
+        Stored::new(self.spill.clone(), parts)
     }
 }
 
@@ -102,6 +98,15 @@ impl StoreLane<'_> {
 }
 
 impl Stored {
+    pub(super) fn new(spill: Arc<Spill>, mut parts: Vec<Part>) -> Stored {
+        let mut before = 0;
+        for part in &mut parts {
+            part.position = before;
+            before += part.rows;
+        }
+        Stored { spill, parts }
+    }
+
     pub fn rows(&self) -> u64 {
         self.parts.iter().map(|part| part.rows).sum()
     }

@@ -60,6 +60,12 @@ enum Outlet<'a> {
     Store(StoreLane<'a>),
 }
 
+impl<'a, Columns> From<Option<Later<'a>>> for Probed<'a, Columns> {
+    fn from(later: Option<Later<'a>>) -> Self {
+        later.map_or(Probed::EndOfBlock, Probed::Later)
+    }
+}
+
 impl<'a> ProbeLane<'a> {
     pub(super) fn new(join: &'a JoinTable, worker: &'a Worker) -> ProbeLane<'a> {
         let (table, outlet) = match &join.place {

@@ -76,7 +76,9 @@ impl<Route: Fn(&[Word]) -> usize + Sync> Scatter<'_, Route> {
                 for part in stretches[piece] {
                     self.divide(self.from.read(&part.chunk, &mut buffer)?, part.position, &mut outputs)?;
                 }
-                for ((rows, count), partition) in outputs.iter_mut().zip(&partitions).filter(|((_, count), _)| *count > 0) {
+                for ((rows, count), partition) in
+                    outputs.iter_mut().zip(&partitions).filter(|((_, count), _)| *count > 0)
+                {
                     let chunk = match self.to {
                         Some(spill) => spill.write(rows.bytes())?,
                         None => Chunk::in_memory(self.context, rows.bytes()),

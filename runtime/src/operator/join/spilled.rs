@@ -57,7 +57,14 @@ fn slice_size(context: &Context) -> usize {
     (context.memory().limit() / 3).max(SMALL)
 }
 
-fn scatter(context: &Context, rows: &Stored, stretches: &[&[Part]], to: &Spill, ways: usize, remains: Remains) -> Result<Vec<Vec<Part>>> {
+fn scatter(
+    context: &Context,
+    rows: &Stored,
+    stretches: &[&[Part]],
+    to: &Spill,
+    ways: usize,
+    remains: Remains,
+) -> Result<Vec<Vec<Part>>> {
     let route = |key: &[Word]| ((hash_words(key) as usize % (1 << SPILL_BITS)) * ways) >> SPILL_BITS;
     Scatter { context, from: &rows.spill, to: Some(to), remains, ways, route }.run(stretches)
 }

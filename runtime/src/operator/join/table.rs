@@ -1,6 +1,6 @@
 //! Right rows in memory. Those with one key lie next to each other, so finding them gives one slice.
 
-use std::{hint::black_box, sync::Mutex};
+use std::sync::Mutex;
 
 use super::{
     Shape,
@@ -9,7 +9,9 @@ use super::{
 use crate::{
     Context, Result,
     exec::Reservation,
-    operator::{each_piece, index::KeyIndex, locked, rows::Block, spill::Spill, store::Part, unlocked},
+    operator::{
+        each_piece, index::KeyIndex, locked, prefetch::prefetch, rows::Block, spill::Spill, store::Part, unlocked,
+    },
     row::{Word, hash_words},
 };
 
@@ -36,8 +38,13 @@ pub(super) struct Table {
 enum Layout {
     /// Keys are integers that lie close together, and a shard has `1 << shift` of them. Their rows lie in the order of
     /// the keys, so a left side that is sorted reads the table from end to end.
-    Dense { least: i64, shift: u32 },
-    Hashed { mask: usize },
+    Dense {
+        least: i64,
+        shift: u32,
+    },
+    Hashed {
+        mask: usize,
+    },
 }
 
 struct Shard {
@@ -186,9 +193,22 @@ impl Table {
         Some((shard, number?))
     }
 
+    /// The hash index that would have `hash`, unless the table is dense.
+    #[inline]
+    fn index(&self, hash: u64) -> Option<&KeyIndex> {
+        match &self.shards.get(self.layout.locate(&[], || hash).0)?.keys {
+            Keys::Dense(_) => None,
+            Keys::Hashed(index) => Some(index),
+        }
+    }
+
     /// Calls `visit` on what follows the key in each of `rows`, and on its matches. Each step of the look-up is done
     /// for many rows before the next, so that their cache misses overlap.
-    pub fn find_all<'a>(&'a self, rows: &'a [u8], visit: &mut dyn FnMut(&'a [u8], &'a [u8]) -> Result<()>) -> Result<()> {
+    pub fn find_all<'a>(
+        &'a self,
+        rows: &'a [u8],
+        visit: &mut dyn FnMut(&'a [u8], &'a [u8]) -> Result<()>,
+    ) -> Result<()> {
         const BATCH: usize = 64;
         let mut rows = Block::new(rows).map(split_key);
         let mut batch: [(&[Word], u64, &[u8], &[u8]); BATCH] = [Default::default(); BATCH];
@@ -200,15 +220,13 @@ impl Table {
                 count += 1;
             }
             let batch = &mut batch[..count];
-            if !self.is_dense() {
-                for &(key, hash, ..) in &*batch {
-                    if let Keys::Hashed(index) = &self.shards[self.layout.locate(key, || hash).0].keys {
-                        index.warm([hash].into_iter());
-                    }
-                }
+            let hashed = || batch.iter().filter_map(|&(key, hash, ..)| Some((self.index(hash)?, key, hash)));
+            hashed().for_each(|(index, _, hash)| index.prefetch_slot(hash));
+            hashed().for_each(|(index, key, hash)| index.prefetch_key(hash, key.len()));
+            for (key, hash, _, found) in &mut *batch {
+                *found = self.find(key, || *hash);
+                prefetch(found, 0, found.len());
             }
-            batch.iter_mut().for_each(|(key, hash, _, found)| *found = self.find(key, || *hash));
-            black_box(batch.iter().fold(0, |all, (.., found)| all ^ found.first().unwrap_or(&0)));
             batch.iter().try_for_each(|&(.., rest, found)| visit(rest, found))?;
             if count < BATCH {
                 return Ok(());
@@ -246,8 +264,8 @@ impl Shard {
                 }
                 (Keys::Dense(cells), count as usize)
             }
-            Layout::Hashed { .. } => {
-                let mut index = KeyIndex::new();
+            Layout::Hashed { mask } => {
+                let mut index = if mask < 8 { KeyIndex::new() } else { KeyIndex::dense() };
                 clues().for_each(|(key, hash)| {
                     numbers.push(index.find(hash, key).unwrap_or_else(|| index.add(hash, key)) as u32);
                 });
