@@ -213,7 +213,7 @@ impl Call<'_> {
             }
         };
         // An operator has more overloads than anyone would read.
-        let shown = if overloads.len() <= 8 { overloads } else { &[] };
+        let shown = if overloads.len() <= 6 { overloads } else { &[] };
         shown.iter().fold(error, |error, (_, signature)| error.with_note(format!("there is {}", signature.text)))
     }
 }
@@ -254,7 +254,7 @@ fn lambda_giving(mut lambda: Expr, gives: &Pattern, letters: &mut Letters) -> Re
     Ok(Expr::new(lambda.op, lambda.args, wanted, lambda.span))
 }
 
-pub(super) fn as_constant(arg: Expr, function: &str) -> Result<Expr> {
+fn as_constant(arg: Expr, function: &str) -> Result<Expr> {
     let Some(literal) = constant(&arg)? else {
         let message = format!("this argument of `{function}` must be a constant");
         return Err(Diagnostic::new("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", message, arg.span));

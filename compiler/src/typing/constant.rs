@@ -1,9 +1,9 @@
 //! The values of the few constant expressions that typing needs, by the runtime's own functions.
 
 use sparkql_runtime::{
-    Arena, Type, Value, cast,
+    Arena, Decimal, Error, Type, Value, cast,
     datetime::Zone,
-    function::{arithmetic, map},
+    function::{arithmetic, array, map},
 };
 
 use super::{coerce::convert, functions::called};
@@ -12,7 +12,7 @@ use crate::{
     plan::{Expr, Literal, OnFailure, Op},
 };
 
-/// The value of `expr` if it is made of literals by casts, `array`, `struct`, `map`, `||`, signs and integer arithmetic.
+/// The value of `expr` if it is made of literals by casts, `array`, `struct`, `map`, `||`, signs and arithmetic.
 pub fn constant(expr: &Expr) -> Result<Option<Literal>> {
     Ok(evaluate(expr, None, &Arena::new())?.and_then(Literal::from_value))
 }
@@ -74,15 +74,16 @@ fn evaluate<'a>(expr: &'a Expr, zone: Option<&Zone>, arena: &'a Arena) -> Result
                 OnFailure::Null => Ok(cast::try_value(args[0], from, to, zone, arena)),
             })
         }
-        (_, Some(name)) => call(name, &args, expr.ty, arena),
+        (_, Some(name)) => call(name, expr, &args, arena),
         _ => None,
     };
     value.transpose().map_err(Diagnostic::at(expr.span))
 }
 
-fn call<'a>(name: &str, args: &[Value<'a>], ty: Type, arena: &'a Arena) -> Option<sparkql_runtime::Result<Value<'a>>> {
+fn call<'a>(name: &str, call: &Expr, args: &[Value<'a>], arena: &'a Arena) -> Option<Result<Value<'a>, Error>> {
     use Value::*;
-    use arithmetic::{bigint, double, int};
+    use arithmetic::{bigint, decimal, double, int};
+    let ty = call.ty;
     Some(match (name, args, ty) {
         ("+", &[I32(left), I32(right)], Type::Int) => int::add(left, right).map(I32),
         ("-", &[I32(left), I32(right)], Type::Int) => int::subtract(left, right).map(I32),
@@ -94,6 +95,18 @@ fn call<'a>(name: &str, args: &[Value<'a>], ty: Type, arena: &'a Arena) -> Optio
         ("%", &[I64(left), I64(right)], Type::BigInt) => bigint::remainder(left, right).map(I64),
         ("div", &[I64(left), I64(right)], _) if ty == Type::BigInt => arithmetic::quotient(left, right).map(I64),
         ("/", &[F64(left), F64(right)], _) => arithmetic::divide(left, right).map(F64),
+        ("+", &[F64(left), F64(right)], _) => Ok(F64(double::add(left, right))),
+        ("-", &[F64(left), F64(right)], _) => Ok(F64(double::subtract(left, right))),
+        ("*", &[F64(left), F64(right)], _) => Ok(F64(double::multiply(left, right))),
+        ("+" | "-" | "*" | "/", &[I128(left), I128(right)], _) => {
+            let operate = match name {
+                "+" => decimal::add,
+                "-" => decimal::subtract,
+                "*" => decimal::multiply,
+                _ => decimal::divide,
+            };
+            operate(Decimal::of(left, call.args[0].ty), Decimal::of(right, call.args[1].ty), ty).map(I128)
+        }
         // An interval is held as an integer, and negated as one.
         ("negative", &[I32(value)], _) => int::negative(value).map(I32),
         ("negative", &[I64(value)], _) => bigint::negative(value).map(I64),
@@ -101,7 +114,7 @@ fn call<'a>(name: &str, args: &[Value<'a>], ty: Type, arena: &'a Arena) -> Optio
         ("negative", &[F64(value)], _) => Ok(F64(double::negative(value))),
         ("concat", _, Type::String) => {
             let parts = args.iter().map(|part| part.get()).collect::<Option<Vec<_>>>();
-            Ok(Value::or_null(parts.map(|parts| sparkql_runtime::function::array::concat(&parts, arena))))
+            Ok(Value::or_null(parts.map(|parts| array::concat(&parts, arena))))
         }
         ("map_from_arrays", &[List(keys), List(values)], _) => map::map_from_arrays(keys, values, ty, arena).map(Map),
         _ => return None,

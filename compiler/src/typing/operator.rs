@@ -1,6 +1,6 @@
 //! Arithmetic, comparison and logic.
 
-use sparkql_runtime::{Decimal, Type, decimal};
+use sparkql_runtime::{Decimal, Type, Unit, decimal};
 
 use super::{
     coerce::{Strings, common_type, convert, is_datetime, is_interval, is_orderable, same_shape, unify, wider},
@@ -158,16 +158,15 @@ fn temporal(symbol: &str, left: Expr, right: Expr, span: Span) -> Result<Expr> {
     let adds = matches!(symbol, "+" | "-");
     let reading = |own: Type, other: Type| match own {
         Type::Void | Type::String if symbol == "-" && is_datetime(other) => other,
-        Type::Void if symbol == "+" && is_datetime(other) => {
-            Type::DayTime(sparkql_runtime::Unit::Day, sparkql_runtime::Unit::Second)
-        }
+        Type::Void if symbol == "+" && is_datetime(other) => Type::DayTime(Unit::Day, Unit::Second),
         Type::Void if adds && is_interval(other) => other,
         Type::String if adds && matches!(other, Type::DayTime(..) | Type::Interval) => Type::Timestamp,
         _ => own,
     };
     let types = [left.ty, right.ty];
     let (first, second) = (reading(left.ty, right.ty), reading(right.ty, left.ty));
-    let not_days = |ty: Type| !is_datetime(ty) && !is_interval(ty) && implicit_days(ty).is_none();
+    let not_days =
+        |ty: Type| !is_datetime(ty) && !is_interval(ty) && wider(ty, Type::Int, Strings::Keep) != Some(Type::Int);
     if adds && (not_days(first) || not_days(second)) {
         let message = format!("`{symbol}` cannot take {} and {}", types[0].sql(), types[1].sql());
         return Err(Diagnostic::new("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", message, span));
@@ -175,10 +174,6 @@ fn temporal(symbol: &str, left: Expr, right: Expr, span: Span) -> Result<Expr> {
     let result = declared(symbol, vec![convert(left, first), convert(right, second)], span)?;
     // A string that an interval moves stays a string.
     Ok(if types.contains(&Type::String) && is_datetime(result.ty) { convert(result, Type::String) } else { result })
-}
-
-fn implicit_days(ty: Type) -> Option<Type> {
-    wider(ty, Type::Int, Strings::Keep).filter(|&ty| ty == Type::Int)
 }
 
 /// Beside a decimal, an integer literal counts with only the digits that it has.

@@ -2,14 +2,12 @@
 
 use sparkql_runtime::{Field, Type, variant::Path};
 
-use super::Form;
+use super::{Form, json::schema_argument};
 use crate::{
     Diagnostic, Result, Span,
     plan::{Expr, Literal, Op},
-    syntax,
     typing::{
         access,
-        bind::as_constant,
         coerce::{cast, implicit_cast, is_interval, try_cast, unify},
         constant::{constant_text, folded},
         functions::{called, declared},
@@ -96,7 +94,7 @@ pub fn concat(form: Form) -> Result<Expr> {
 }
 
 pub fn variant_get(mut form: Form) -> Result<Expr> {
-    let ty = if form.args.len() == 3 { form.args.pop().map(|name| named_type(name, form.name)) } else { None };
+    let ty = if form.args.len() == 3 { form.args.pop().map(|name| schema_argument(&name)) } else { None };
     let [variant, path] = form.exactly()?;
     let (variant, path) = (implicit_cast(variant, Type::Variant)?, implicit_cast(path, Type::String)?);
     let found = match path.as_str().and_then(Path::parse) {
@@ -105,14 +103,4 @@ pub fn variant_get(mut form: Form) -> Result<Expr> {
     };
     let ty = ty.transpose()?.unwrap_or(Type::Variant);
     if form.name == "variant_get" { cast(found, ty) } else { try_cast(found, ty) }
-}
-
-/// The type that a constant string names: `ARRAY<INT>`, or `a INT, b STRING` for a struct.
-fn named_type(name: Expr, function: &str) -> Result<Type> {
-    let name = as_constant(name, function)?;
-    let Some(text) = name.as_str() else {
-        return Err(Diagnostic::new("INVALID_SCHEMA.NON_STRING_LITERAL", "a type is named by a string", name.span));
-    };
-    let columns = || syntax::parse_schema(text).map(|columns| Type::structure(columns.iter().map(|each| each.field())));
-    syntax::parse_type(text).or_else(|_| columns()).map_err(|error| Diagnostic { span: name.span, ..error })
 }
