@@ -128,6 +128,7 @@ pub(super) fn arithmetic(symbol: &str, left: Expr, right: Expr, span: Span) -> R
     let operand = match (symbol, common) {
         ("&" | "|" | "^", Some(Type::Void)) => Some(Type::Int),
         ("&" | "|" | "^", _) => common.filter(|ty| ty.is_integer()),
+        ("/", Some(_)) if left.ty == Type::Void => Some(Type::Double),
         (_, Some(Type::Decimal(..)) | None) => common,
         ("div", Some(ty)) => (!ty.is_floating()).then_some(Type::BigInt),
         ("/", _) | (_, Some(Type::Void)) => Some(Type::Double),
