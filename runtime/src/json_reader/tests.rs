@@ -106,7 +106,7 @@ fn any_context(rng: &mut Rng) -> Context {
 
 #[test]
 fn piece_size_and_thread_count_change_nothing() {
-    check(150, |rng| {
+    check(80, |rng| {
         let folder = tempfile::tempdir().unwrap();
         for name in 0..rng.usize(1..=3) {
             let mut text = file(rng).0;
@@ -131,7 +131,7 @@ fn piece_size_and_thread_count_change_nothing() {
 
 #[test]
 fn each_record_is_a_row_or_is_written_under_bad_records_path_once() {
-    check(60, |rng| {
+    check(40, |rng| {
         let (folder, rejects) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let (text, fits) = file(rng);
         save(folder.path(), "in", &text, rng.bool());

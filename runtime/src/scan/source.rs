@@ -274,6 +274,7 @@ impl<F: Framing> Source<F> {
             Shared::Ranges { file, layout, plain, next, last_end } => {
                 let is_abandoned = matches!(last_end.get(), Some(Some(Mark { state: Boundary::LAST, .. })));
                 if *next >= plain.length || is_abandoned {
+                    self.ledger.context.inputs().advance((plain.length - *next) as usize);
                     return Ok(None);
                 }
                 let range = *next..plain.length.min(*next + self.piece_size() as u64);
