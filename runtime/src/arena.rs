@@ -36,6 +36,11 @@ impl Arena {
     }
 
     #[inline]
+    pub fn filled<T: Copy>(&self, count: usize, item: T) -> &mut [T] {
+        self.bump.alloc_slice_fill_copy(count, item)
+    }
+
+    #[inline]
     pub fn one<T: Copy>(&self, item: T) -> &T {
         self.bump.alloc(item)
     }

@@ -22,7 +22,7 @@ use std::cell::RefCell;
 pub use escape::write_string;
 pub use index::{Index, Indexed, Line, Lines};
 use node::Tape;
-pub use node::{Elements, Key, Kind, Members, Node};
+pub use node::{Elements, Key, Kind, Members, Node, pack};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
 pub use select::{Selector, repeated_key, to_text, values_named, write_compact};

@@ -90,6 +90,12 @@ impl<'a> Key<'a> {
     }
 }
 
+/// A name of under 16 bytes as a number that no other name gives.
+pub fn pack(name: &str) -> Option<u128> {
+    let fits = name.len() < 16 && !name.contains('\0');
+    fits.then(|| name.bytes().rev().fold(0, |packed, byte| packed << 8 | u128::from(byte)))
+}
+
 /// A JSON value whose syntax has been checked.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -155,6 +161,15 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn plain_string(self) -> Option<&'a str> {
         (self.mark() == b'"').then(|| self.between_quotes())
+    }
+
+    /// A short key as [`pack`] gives it, if it has no escapes and no space after it.
+    #[inline]
+    pub fn packed(self) -> Option<u128> {
+        let (start, next) = (self.start() + 1, self.tape.starts[self.token + 1] as usize);
+        let (head, length) = (self.tape.text.as_bytes()[start..].first_chunk::<16>()?, next.wrapping_sub(start + 1));
+        let is_plain = self.mark() == b'"' && head.get(length) == Some(&b'"');
+        is_plain.then(|| u128::from_le_bytes(*head) & ((1 << (8 * length)) - 1))
     }
 
     /// Whether this is a string whose text is the key's name.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Arena, Type, Value,
-    field::{Cause, Flaw, Origin, Rules},
+    field::{Cause, Origin, Rules},
     json::{Kind, Node},
 };
 
@@ -38,50 +38,70 @@ impl<'a, 'r> Converter<'a, 'r> {
     }
 
     /// `None` if nothing of the value fits.
-    #[inline]
     pub fn value(&mut self, value: Node<'a>, shape: &Shape) -> Option<Value<'a>> {
-        if value.is_null() && !matches!(shape.ty, Type::Variant) {
-            return Some(Value::Null);
-        }
-        match shape.inside {
-            Inside::Nothing => match scalar::read(value, shape.ty, self) {
-                Ok(value) => Some(value),
-                Err(flaw) => self.refuse(value, shape.ty, flaw),
-            },
-            _ => self.nested(value, shape),
-        }
+        let mut place = Value::Null;
+        self.put(value, shape, &mut place).then_some(place)
     }
 
-    fn nested(&mut self, value: Node<'a>, shape: &Shape) -> Option<Value<'a>> {
+    /// Tells whether anything of the value fits. If not, `place` keeps what it had.
+    ///
+    /// The most common cases are written straight to their place, since a `Value` is large to pass around.
+    #[inline(always)]
+    fn put(&mut self, value: Node<'a>, shape: &Shape, place: &mut Value<'a>) -> bool {
+        let is_put = match shape.ty {
+            Type::String => value.string(self.arena).map(|text| *place = Value::Str(text)),
+            Type::BigInt => value.integer().map(|integer| *place = Value::I64(integer)),
+            Type::Int => value.integer().and_then(|long| long.try_into().ok()).map(|int| *place = Value::I32(int)),
+            Type::Double => {
+                value.double().filter(|number| number.is_finite()).map(|number| *place = Value::F64(number))
+            }
+            Type::Boolean => value.boolean().map(|truth| *place = Value::Bool(truth)),
+            _ => None,
+        };
+        is_put.is_some() || self.put_other(value, shape, place)
+    }
+
+    fn put_other(&mut self, value: Node<'a>, shape: &Shape, place: &mut Value<'a>) -> bool {
         match (value.kind(), shape.ty, &shape.inside) {
+            (Kind::Null, ty, _) if !matches!(ty, Type::Variant) => *place = Value::Null,
             (Kind::Object, Type::Struct(all), Inside::Fields(fields)) => {
-                let values = self.arena.collect(std::iter::repeat_n(Value::Null, all.len()));
+                let values = self.arena.filled(all.len(), Value::Null);
                 self.object(value, fields, values);
-                Some(Value::List(values))
+                *place = Value::List(values);
             }
             (Kind::Array, Type::Array(_), Inside::Each(each)) => {
-                let mut elements = self.arena.vec(value.elements().count());
-                for element in value.elements() {
-                    elements.push(self.value(element, each)?);
+                let values = self.arena.filled(value.elements().count(), Value::Null);
+                if !value.elements().zip(&mut *values).all(|(element, place)| self.put(element, each, place)) {
+                    return false;
                 }
-                Some(Value::List(elements.into_bump_slice()))
+                *place = Value::List(values);
             }
             (Kind::Object, Type::Map(..), Inside::Each(each)) => {
-                let mut entries = self.arena.vec(value.members().count());
-                for (key, value) in value.members() {
-                    entries.push((Value::or_null(key.string(self.arena)), self.value(value, each)?));
+                let entries = self.arena.filled(value.members().count(), (Value::Null, Value::Null));
+                for ((key, value), entry) in value.members().zip(&mut *entries) {
+                    entry.0 = Value::or_null(key.string(self.arena));
+                    if !self.put(value, each, &mut entry.1) {
+                        return false;
+                    }
                 }
-                Some(Value::Map(entries.into_bump_slice()))
+                *place = Value::Map(entries);
             }
-            _ => self.refuse(value, shape.ty, Flaw::Spelling),
+            (_, ty, _) => match scalar::read(value, ty, self.origin, self.rules, self.arena) {
+                Ok(value) => *place = value,
+                Err(flaw) => {
+                    self.misfit.get_or_insert(Misfit { value, cause: Cause { ty, flaw }, column: None });
+                    return false;
+                }
+            },
         }
+        true
     }
 
     /// Puts the members of `object` in their places.
     pub fn object(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
         let mut saw_other_case = false;
         for (key, value) in object.members() {
-            match self.find(key, fields) {
+            match fields.names.find(key, self.arena) {
                 Match::Exact(member) => self.member(value, &fields.members[member], places),
                 stray => {
                     self.saw_stray_key = true;
@@ -104,8 +124,8 @@ impl<'a, 'r> Converter<'a, 'r> {
         object: Node<'a>,
         fields: &'f Fields,
     ) -> impl Iterator<Item = (Node<'a>, Node<'a>, Option<&'f Member>)> + use<'a, 'f> {
-        let found = self.arena.collect(object.members().map(|(key, _)| self.find(key, fields)));
-        let has_exact = self.arena.collect(fields.members.iter().map(|_| false));
+        let found = self.arena.collect(object.members().map(|(key, _)| fields.names.find(key, self.arena)));
+        let has_exact = self.arena.filled(fields.members.len(), false);
         for found in &*found {
             if let Match::Exact(member) = *found {
                 has_exact[member] = true;
@@ -118,31 +138,15 @@ impl<'a, 'r> Converter<'a, 'r> {
         })
     }
 
-    #[inline]
-    fn find(&self, key: Node<'a>, fields: &Fields) -> Match {
-        fields.names.find(key.string(self.arena).unwrap_or_default())
-    }
-
-    #[inline]
+    #[inline(always)]
     fn member(&mut self, value: Node<'a>, member: &Member, places: &mut [Value<'a>]) {
         let was_sound = self.misfit.is_none();
-        match (member.place, member.shape.ty) {
-            (None, Type::String | Type::Variant) => {}
-            (None, _) => drop(self.value(value, &member.shape)),
-            (Some(place), _) => {
-                if let Some(value) = self.value(value, &member.shape) {
-                    places[place] = value;
-                }
-            }
+        let unread = &mut Value::Null;
+        if member.place.is_some() || !matches!(member.shape.ty, Type::String | Type::Variant) {
+            self.put(value, &member.shape, member.place.map_or(unread, |place| &mut places[place]));
         }
         if was_sound && let Some(misfit) = &mut self.misfit {
             misfit.column = Some(member.name);
         }
-    }
-
-    #[cold]
-    pub fn refuse(&mut self, value: Node<'a>, ty: Type, flaw: Flaw) -> Option<Value<'a>> {
-        self.misfit.get_or_insert(Misfit { value, cause: Cause { ty, flaw }, column: None });
-        None
     }
 }

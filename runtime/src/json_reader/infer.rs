@@ -17,7 +17,7 @@ use crate::{
     decimal::{Decimal, MAX_PRECISION},
     exec::locked,
     field::{Guess, Origin, Rules},
-    json::{Kind, Node},
+    json::{Kind, Node, pack},
     scan::{Mode, ReadOptions, Source, Table},
 };
 
@@ -50,7 +50,7 @@ pub fn infer_schema(context: &Context, options: &Options) -> Result<Vec<Column>>
     })?;
     let all = &mut *locked(&all);
     if all.kinds & MALFORMED != 0 && common.mode == Mode::Permissive {
-        all.field(&common.corrupt_column, 0).1.kinds |= STRING;
+        all.field(&common.corrupt_column).kinds |= STRING;
     }
     Ok(inference.fields_of(all).into_iter().map(|Field { name, ty }| Column { name, ty, nullable: true }).collect())
 }
@@ -76,23 +76,30 @@ pub(super) struct Seen {
     whole_digits: u8,
     scale: u8,
     elements: Option<Box<Seen>>,
-    /// In the order in which they were met, which most objects repeat.
-    fields: Vec<(String, Seen)>,
+    fields: Vec<Named>,
     positions: HashMap<String, usize, foldhash::fast::RandomState>,
 }
 
+struct Named {
+    name: String,
+    packed: Option<u128>,
+    /// The field that came after this one last time, and so probably will again.
+    next: usize,
+    seen: Seen,
+}
+
 impl Seen {
-    /// The field of this name and its position, which is probably `expected`.
-    #[inline]
-    fn field(&mut self, name: &str, expected: usize) -> (usize, &mut Seen) {
-        let position = match self.fields.get(expected) {
-            Some((known, _)) if known == name => expected,
-            _ => *self.positions.entry_ref(name).or_insert(self.fields.len()),
-        };
+    fn field(&mut self, name: &str) -> &mut Seen {
+        let position = self.position(name);
+        &mut self.fields[position].seen
+    }
+
+    fn position(&mut self, name: &str) -> usize {
+        let position = *self.positions.entry_ref(name).or_insert(self.fields.len());
         if position == self.fields.len() {
-            self.fields.push((name.to_owned(), Seen::default()));
+            self.fields.push(Named { name: name.to_owned(), packed: pack(name), next: 0, seen: Seen::default() });
         }
-        (position, &mut self.fields[position].1)
+        position
     }
 
     fn merge(&mut self, other: Seen) {
@@ -101,8 +108,8 @@ impl Seen {
         if let Some(elements) = other.elements {
             self.elements.get_or_insert_default().merge(*elements);
         }
-        for (name, field) in other.fields {
-            self.field(&name, 0).1.merge(field);
+        for field in other.fields {
+            self.field(&field.name).merge(field.seen);
         }
     }
 
@@ -121,6 +128,7 @@ pub(super) struct Inference<'a> {
 }
 
 impl Inference<'_> {
+    #[inline(always)]
     pub fn note<'a>(&self, seen: &mut Seen, value: Node<'a>, arena: &'a Arena) {
         seen.kinds |= match value.kind() {
             Kind::Null => 0,
@@ -129,21 +137,32 @@ impl Inference<'_> {
             Kind::Number => self.number(seen, value),
             Kind::String if seen.kinds & STRING != 0 => STRING,
             Kind::String => self.string(seen, value.string(arena).unwrap_or_default()),
-            Kind::Array => {
-                let elements = seen.elements.get_or_insert_default();
-                value.elements().for_each(|element| self.note(elements, element, arena));
-                ARRAY
-            }
-            Kind::Object => {
-                let mut expected = 0;
-                for (key, value) in value.members() {
-                    let (position, field) = seen.field(key.string(arena).unwrap_or_default(), expected);
-                    self.note(field, value, arena);
-                    expected = position + 1;
-                }
-                OBJECT
-            }
+            Kind::Array => self.array(seen.elements.get_or_insert_default(), value, arena),
+            Kind::Object => self.object(seen, value, arena),
         };
+    }
+
+    fn array<'a>(&self, elements: &mut Seen, array: Node<'a>, arena: &'a Arena) -> u16 {
+        array.elements().for_each(|element| self.note(elements, element, arena));
+        ARRAY
+    }
+
+    fn object<'a>(&self, seen: &mut Seen, object: Node<'a>, arena: &'a Arena) -> u16 {
+        let (mut last, mut expected) = (None, 0);
+        for (key, value) in object.members() {
+            let is_it = |field: &Named| match key.packed() {
+                None => key.plain_string() == Some(&field.name),
+                packed => packed == field.packed,
+            };
+            if !seen.fields.get(expected).is_some_and(is_it) {
+                expected = seen.position(key.string(arena).unwrap_or_default());
+                last.into_iter().for_each(|last: usize| seen.fields[last].next = expected);
+            }
+            let field = &mut seen.fields[expected];
+            self.note(&mut field.seen, value, arena);
+            (last, expected) = (Some(expected), field.next);
+        }
+        OBJECT
     }
 
     fn number(&self, seen: &mut Seen, value: Node) -> u16 {
@@ -200,8 +219,9 @@ impl Inference<'_> {
     }
 
     fn fields_of(&self, seen: &Seen) -> Vec<Field> {
-        let named = seen.fields.iter().filter(|(name, _)| !name.is_empty());
-        let mut fields: Vec<_> = named.filter_map(|(name, seen)| Some(Field::new(name, self.type_of(seen)?))).collect();
+        let named = seen.fields.iter().filter(|field| !field.name.is_empty());
+        let mut fields: Vec<_> =
+            named.filter_map(|field| Some(Field::new(&field.name, self.type_of(&field.seen)?))).collect();
         fields.sort_by(|left, right| left.name.encode_utf16().cmp(right.name.encode_utf16()));
         fields
     }

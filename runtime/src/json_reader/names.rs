@@ -1,19 +1,29 @@
 //! Finds a struct's field by a JSON key.
 
-use crate::types::same_name;
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
 
-/// A hash table that puts names which differ only in the case of ASCII letters together. One probe thus tells that a
-/// key is not wanted in any case, which is the most common answer.
+use crate::{
+    Arena,
+    json::{Node, pack},
+};
+
 pub(super) struct Names {
-    names: Vec<&'static str>,
-    /// Positions among `names`, or `EMPTY`. At most a quarter are taken.
-    slots: Vec<u32>,
+    /// The short names, packed, with their positions. Those that may differ only in letter case hash alike, so one probe
+    /// tells that a key is not wanted in any case, which is the most common answer.
+    short: Box<[(u128, u32)]>,
     shift: u32,
-    /// The names that have other letters with a case.
-    accented: Vec<usize>,
+    exact: HashMap<&'static str, usize, RandomState>,
+    lower_case: HashMap<String, usize, RandomState>,
+    /// A bit for each length that some name has, in any letter case. The last stands for all further ones.
+    lengths: u64,
+    /// Whether no name has a letter outside ASCII that has another case.
+    folds_simply: bool,
 }
 
 const EMPTY: u32 = u32::MAX;
+/// The bit of each byte that tells an ASCII letter's case.
+const CASE: u128 = u128::from_le_bytes([0x20; 16]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Match {
@@ -23,58 +33,74 @@ pub(super) enum Match {
 }
 
 impl Names {
-    pub fn new(names: Vec<&'static str>) -> Names {
+    /// Of two fields with one name, the later counts, as in Spark.
+    pub fn new(names: &[&'static str]) -> Names {
         let size = (4 * names.len()).next_power_of_two().max(64);
-        let (mut slots, shift) = (vec![EMPTY; size], 64 - size.ilog2());
-        // Of two fields with one name, Spark fills the later.
+        let folds_simply = names.iter().all(|name| name.to_lowercase() == name.to_ascii_lowercase())
+            && names.iter().all(|name| name.to_uppercase() == name.to_ascii_uppercase());
+        let mut table = Names {
+            short: vec![(0, EMPTY); size].into(),
+            shift: 64 - size.ilog2(),
+            exact: names.iter().copied().zip(0..).collect(),
+            lower_case: names.iter().map(|name| name.to_lowercase()).zip(0..).collect(),
+            lengths: names.iter().fold(if folds_simply { 0 } else { u64::MAX }, |all, name| all | length_bit(name)),
+            folds_simply,
+        };
         for (position, name) in names.iter().enumerate().rev() {
-            let mut slot = (hash(name.as_bytes()) >> shift) as usize;
-            while slots[slot] != EMPTY {
+            let Some(packed) = pack(name) else { continue };
+            let mut slot = table.first_slot(packed);
+            while table.short[slot].1 != EMPTY {
                 slot = (slot + 1) % size;
             }
-            slots[slot] = position as u32;
+            table.short[slot] = (packed, position as u32);
         }
-        let has_case = |c: char| !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
-        let accented = (0..names.len()).filter(|&position| names[position].contains(has_case)).collect();
-        Names { names, slots, shift, accented }
+        table
+    }
+
+    #[inline(always)]
+    pub fn find<'a>(&self, key: Node<'a>, arena: &'a Arena) -> Match {
+        if let Some(packed) = key.packed() {
+            let mut slot = self.first_slot(packed);
+            loop {
+                match self.short[slot] {
+                    (_, EMPTY) if self.folds_simply => return Match::None,
+                    (_, EMPTY) => break,
+                    (name, position) if name == packed => return Match::Exact(position as usize),
+                    (name, _) if name | CASE == packed | CASE => break,
+                    _ => slot = (slot + 1) & (self.short.len() - 1),
+                }
+            }
+        }
+        self.find_text(key, arena)
+    }
+
+    #[inline(never)]
+    fn find_text<'a>(&self, key: Node<'a>, arena: &'a Arena) -> Match {
+        let key = key.string(arena).unwrap_or_default();
+        if self.lengths & length_bit(key) == 0 {
+            return Match::None;
+        }
+        if let Some(&position) = self.exact.get(key) {
+            return Match::Exact(position);
+        }
+        let lower_case = arena.text(|out| match self.folds_simply {
+            true => {
+                out.push_str(key);
+                out.make_ascii_lowercase();
+            }
+            false => out.push_str(&key.to_lowercase()),
+        });
+        self.lower_case.get(lower_case).map_or(Match::None, |&position| Match::OtherCase(position))
     }
 
     #[inline]
-    pub fn find(&self, key: &str) -> Match {
-        let (mut slot, mut found) = ((hash(key.as_bytes()) >> self.shift) as usize, Match::None);
-        while let position = self.slots[slot] as usize
-            && let Some(&name) = self.names.get(position)
-        {
-            if name == key {
-                return Match::Exact(position);
-            }
-            if name.eq_ignore_ascii_case(key) {
-                found = Match::OtherCase(position);
-            }
-            slot = (slot + 1) & (self.slots.len() - 1);
-        }
-        if self.accented.is_empty() || key.is_ascii() {
-            return found;
-        }
-        self.accented
-            .iter()
-            .find(|&&position| same_name(self.names[position], key))
-            .map_or(found, |&at| Match::OtherCase(at))
+    fn first_slot(&self, packed: u128) -> usize {
+        let (low, high) = ((packed | CASE) as u64, ((packed | CASE) >> 64) as u64);
+        let mixed = low.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(high.wrapping_mul(0xd6e8_feb8_6659_fd93));
+        (mixed >> self.shift) as usize
     }
 }
 
-#[inline]
-fn hash(name: &[u8]) -> u64 {
-    let mix = |hash: u64, word: u64| {
-        (hash.rotate_left(26) ^ (word | 0x2020_2020_2020_2020)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    };
-    let length = name.len() as u64;
-    if let Some(&last) = name.last_chunk() {
-        let words = name.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        mix(words.fold(length, mix), u64::from_le_bytes(last))
-    } else if let (Some(&first), Some(&last)) = (name.first_chunk(), name.last_chunk()) {
-        mix(length, u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last)))
-    } else {
-        mix(length, name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
-    }
+fn length_bit(name: &str) -> u64 {
+    1 << name.len().min(63)
 }

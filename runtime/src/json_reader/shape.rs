@@ -59,6 +59,6 @@ impl Shape {
 
 impl Fields {
     pub fn new(members: Vec<Member>) -> Fields {
-        Fields { names: Names::new(members.iter().map(|member| member.name).collect()), members }
+        Fields { names: Names::new(&Vec::from_iter(members.iter().map(|member| member.name))), members }
     }
 }
