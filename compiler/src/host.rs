@@ -47,7 +47,7 @@ pub trait Host {
     }
 
     /// Runs a stage now, because what follows depends on it: statements whose files are read with no schema, or the
-    /// query for a pivot's values. Gives the result's cells, cast to strings. `None` if this front end cannot.
+    /// query for a pivot's values. Gives the result's cells, which are strings. `None` if this front end cannot.
     fn run(&mut self, _stage: Script) -> Option<Result<Vec<Vec<Option<String>>>>> {
         None
     }

@@ -134,6 +134,13 @@ impl Resolver<'_> {
 
     /// The cells of `query` as strings, after the writes before it. `None` if the host cannot run it.
     pub(super) fn run_now(&mut self, query: Query, span: Span) -> Result<Option<Vec<Vec<Option<String>>>>> {
+        let mut texts = Vec::new();
+        for (position, &column) in query.columns.iter().enumerate() {
+            let text = typing::cast(Expr::column(column, span), Type::String)?;
+            texts.push((self.ids.column_for(&format!("c{position:05}"), &text), text));
+        }
+        let query =
+            Query { columns: texts.iter().map(|&(column, _)| column).collect(), plan: query.plan.project(texts) };
         let zone = self.session.settings.zone.clone();
         self.run_stage(Some(Statement { query, target: Target::Result, zone, span }), span)
     }

@@ -19,7 +19,7 @@ use crate::{
 
 /// How many columns and tables a statement may have, with each use of a view or a `WITH` query written out. A few lines
 /// can double that many times over.
-const MOST_IDS: u32 = 2_000_000;
+const MOST_IDS: u32 = 500_000;
 
 impl Resolver<'_> {
     pub(super) fn relation(&mut self, relation: &Relation, env: Env) -> Result<Table> {

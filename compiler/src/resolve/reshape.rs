@@ -9,6 +9,7 @@ use super::{
     aggregate::{Aggregated, count_rows},
     block::{Block, Clause, Env, is_fixed},
     derived::reads,
+    files::paths_read,
     group::Grouping,
     namespace::{Attribute, Namespace, Table},
     query::widest,
@@ -26,7 +27,13 @@ use crate::{
 const MOST_PIVOT_COLUMNS: usize = 10_000;
 
 /// What each `IN (ANY)` found, by its place in the tree and in the text, so that a view's runs once.
-pub type FoundValues = HashMap<(*const Pivot, usize), Vec<Vec<Option<String>>>>;
+pub type FoundValues = HashMap<(*const Pivot, usize), Found>;
+
+pub struct Found {
+    values: Vec<Vec<Option<String>>>,
+    /// Those that were read for them.
+    pub paths: Vec<Expr>,
+}
 
 /// One of the values after `IN`, with a part for each pivot column.
 struct Heading {
@@ -85,7 +92,7 @@ impl Resolver<'_> {
     fn headings_in_data(&mut self, input: &Plan, pivot: &Pivot, by: &[Expr], span: Span) -> Result<Vec<Heading>> {
         let place = (std::ptr::from_ref(pivot), span.end);
         if !self.pivot_values.contains_key(&place) {
-            let found = self.find_values(input, by, span)?;
+            let found = Found { values: self.find_values(input, by, span)?, paths: paths_read(input) };
             self.pivot_values.insert(place, found);
         }
         let heading = |found: &Vec<Option<String>>| {
@@ -95,7 +102,7 @@ impl Resolver<'_> {
             };
             Ok(Heading { name: spelled(found), parts: found.iter().zip(by).map(part).collect::<Result<_>>()? })
         };
-        self.pivot_values[&place].iter().map(heading).collect()
+        self.pivot_values[&place].values.iter().map(heading).collect()
     }
 
     fn find_values(&mut self, input: &Plan, by: &[Expr], span: Span) -> Result<Vec<Vec<Option<String>>>> {

@@ -6,12 +6,16 @@ use super::{Resolver, block::Env, view::Entry};
 use crate::{
     Diagnostic, Result, Span,
     plan::{self, Literal, Target},
-    syntax::{self, Object, Statement, StatementKind},
+    syntax::{self, Object, Statement, StatementKind, with_large_stack},
     typing,
 };
 
 impl<'a> Resolver<'a> {
     pub(super) fn statement(&mut self, statement: &'a Statement) -> Result<()> {
+        with_large_stack(|| self.apply(statement))
+    }
+
+    fn apply(&mut self, statement: &'a Statement) -> Result<()> {
         let span = statement.span;
         self.first_id = self.ids.fresh();
         self.outer_aggregates.clear();

@@ -153,7 +153,7 @@ impl Resolver<'_> {
         }
         self.session.variables.values_mut().for_each(|variable| variable.outdate(path));
         self.opened.clear();
-        self.pivot_values.clear();
+        self.pivot_values.retain(|_, found| !found.paths.iter().any(|read| overlap(read, path)));
 
         let target = Target::Files(Box::new(Write { format, options: files.options, partition_by, mode }));
         self.writes.push(Statement { query, target, zone: self.session.settings.zone.clone(), span });
