@@ -244,6 +244,7 @@ impl Pipeline {
             .contains("arena")
             .then(|| (quote!(let mut scratch = rt::Arena::new();), quote!(scratch.reset(); let arena = &scratch;)))
             .unzip();
+        let file = mentioned(&row).contains("file").then(|| quote!(let file = block.file();));
         let full = (!limits.is_empty()).then(|| quote!(#(#limits.is_full())||*));
         let (skip, stop) = full
             .as_ref()
@@ -263,6 +264,7 @@ impl Pipeline {
             #skip
             #open_arena
             #source.each_block(worker, &mut |block| {
+                #file
                 #records
                 #end_block
                 #stop

@@ -103,7 +103,7 @@ impl Generator<'_> {
         }
         let mut flow = Flow::over(&self.resource(&source.name, reader, opened), format!("Scan {}", source.name));
         flow.push(self.record_columns(scan));
-        flow.push(self.file_columns(scan, &quote!(block.file()), &|_| true));
+        flow.push(self.file_columns(scan, &quote!(file), &|_| true));
         Ok(flow)
     }
 

@@ -54,6 +54,8 @@ pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
         None => format::for_read_files(&mut given, &listing)?,
     };
     format::check_options(format, &given)?;
+    // The format may have added defaults.
+    let listing = listing.and_then(|(_, listing)| Ok((given.for_looking(&host.base())?, listing)));
     let found = listing.as_ref().map_or(Vec::new(), |(_, listing)| scan::infer_partitions(&listing.files));
     let is_declared = declared.is_some();
     let all = match declared.or_else(|| format::fixed_schema(format, &common)) {

@@ -119,7 +119,7 @@ impl Csv {
         }
         let scalar = match (self.rules.guess(text), Decimal::parse(text)) {
             (Guess::Int, _) => Type::BigInt,
-            (Guess::Double, Ok(decimal)) => decimal.ty(),
+            (Guess::Double, decimal) => decimal.map_or(Type::String, Decimal::ty),
             (guess, _) => self.rules.type_of(guess),
         };
         let typed = |ty| self.rules.read(text, ty).map(|value| Typed { value, ty });

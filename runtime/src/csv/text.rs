@@ -76,8 +76,8 @@ impl TextReader {
                 return Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message)
                     .with_help("the mode PERMISSIVE gives nulls instead"));
             }
-            Some(_) => corrupt.into_iter().for_each(|value| *value = Value::Str(text)),
-            None => {}
+            Some(_) if !text.is_empty() => corrupt.into_iter().for_each(|value| *value = Value::Str(text)),
+            _ => {}
         }
         Ok(values)
     }

@@ -219,7 +219,8 @@ impl Writer {
         }
     }
 
-    /// Writes items, each perhaps with a key, between two brackets. A null is left out unless it has a spelling.
+    /// Writes items, each perhaps with a key, between two brackets. A null is left out unless it has a spelling,
+    /// before which Spark always puts a space.
     fn nested<'a>(
         &self,
         out: &mut String,
@@ -239,7 +240,7 @@ impl Writer {
                 out.push_str(gap);
                 self.spell(out, value, ty);
             } else if !self.null_value.is_empty() {
-                out.extend([gap, &self.null_value]);
+                out.extend([" ", &self.null_value]);
             }
         }
         out.push_str(&brackets[1..]);
