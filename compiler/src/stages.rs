@@ -24,6 +24,9 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
         generate::pretty(quote::quote! {
             use sparkql_runtime as rt;
 
+            #[global_allocator]
+            static ALLOCATOR: rt::program::Allocator = rt::program::Allocator;
+
             fn main() -> std::process::ExitCode {
                 rt::program::main(&PROGRAM)
             }

@@ -13,6 +13,8 @@ use std::{
 
 use clap::{Args, Command, FromArgMatches};
 pub use flags::{Format, RunFlags, name_and_value};
+/// It asks for huge pages, which take most of the cost out of first touching a large table.
+pub use mimalloc::MiMalloc as Allocator;
 pub use parameters::match_up;
 
 use crate::{Arena, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};

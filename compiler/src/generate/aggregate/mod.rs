@@ -122,7 +122,11 @@ impl Generator<'_> {
     fn updates(&mut self, layout: &Layout, feed: &Feed, inputs: &[Code], position: &TokenStream) -> TokenStream {
         let updates = feed.states.iter().map(|place| {
             let (field, start) = (&layout.fields[place.field].name, number(place.start));
-            let index = if feed.selector.is_some() { quote!(#start + choice) } else { quote!(#start) };
+            let index = match feed.selector {
+                Some(_) if place.start == 0 => quote!(choice),
+                Some(_) => quote!(#start + choice),
+                None => quote!(#start),
+            };
             self.update_state(place.call, &quote!(state.#field[#index]), inputs, position)
         });
         updates.collect()
@@ -159,7 +163,7 @@ impl Generator<'_> {
                 quote!(#state #note_position;)
             })?;
         }
-        flow.describe("drop repeated arguments");
+        flow.describe("note the distinct arguments");
         self.run(flow);
 
         let distinct = self.resource("distinct", quote!(rt::operator::Grouped<#state>), quote!(#seen.finish()?));

@@ -119,11 +119,13 @@ aggregates!(
     DoubleSum {
         #[inline(always)]
         fn update(&mut self, value: NotNull<Typed>) {
-            self.sum += to_double(value);
+            // A timestamp counts as its seconds.
+            self.sum += if let Type::Timestamp = value.ty { to_double(value) / 1e6 } else { to_double(value) };
             self.count += 1;
         }
 
         #[sql("sum(NUMERIC) -> DOUBLE")]
+        #[sql("sum(STRICT TIMESTAMP) -> DOUBLE")]
         #[sql("try_sum(NUMERIC) -> DOUBLE")]
         #[inline]
         pub fn sum(&self, _: &Call) -> Option<f64> {
@@ -132,7 +134,9 @@ aggregates!(
 
         /// The mean of the values. `try_avg` gives null where `avg` overflows.
         #[sql("avg(NUMERIC) -> DOUBLE")]
+        #[sql("avg(STRICT TIMESTAMP) -> DOUBLE")]
         #[sql("mean(NUMERIC) -> DOUBLE")]
+        #[sql("mean(STRICT TIMESTAMP) -> DOUBLE")]
         #[sql("try_avg(NUMERIC) -> DOUBLE")]
         #[example("avg(x) FROM VALUES 1, NULL, 2 AS t(x)", "1.5")]
         #[inline]
