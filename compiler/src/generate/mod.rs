@@ -22,6 +22,7 @@ mod sort;
 mod state;
 mod stream;
 mod variant;
+mod window;
 mod write;
 
 use std::collections::HashMap;
@@ -170,7 +171,7 @@ impl<'a> Generator<'a> {
             Plan::Sort { input, keys, limit } => self.sort(input, keys, limit.as_ref()),
 
             Plan::Join(join) => self.join(join),
-            Plan::Window(_) => Err(Diagnostic::unsupported("windows", Span::default())),
+            Plan::Window(window) => self.window(window),
             Plan::Recursive(recursive) => self.recursive(recursive),
             Plan::LastRound { id, columns } => Ok(self.last_round(*id, columns)),
         }

@@ -1,7 +1,7 @@
 //! Drops the columns that nothing reads, all the way into the scans.
 
 use super::substitute::ColumnSet;
-use crate::plan::{Column, Expr, Ids, Plan, Query};
+use crate::plan::{Column, Expr, Ids, Plan, Query, WindowCall};
 
 pub fn prune_columns(query: &mut Query, _: &Ids) {
     prune(&mut query.plan, &mut query.columns.iter().map(|column| column.id).collect(), false);
@@ -28,11 +28,17 @@ fn prune(plan: &mut Plan, read: &mut ColumnSet, mark: bool) {
         *plan = plan.inputs_mut().swap_remove(0).take();
         return prune(plan, read, mark);
     }
-    // These encode their keys apart from their rows.
+    // Keys and arguments are encoded apart from the rows, but these are computed from what was stored.
     match &*plan {
-        Plan::Sort { .. } => {}
         Plan::Join(join) => note(read, &join.condition),
-        _ => note(read, plan.exprs()),
+        Plan::Window(window) => {
+            for (_, call) in &window.calls {
+                if let WindowCall::Offset { default, .. } = call {
+                    note(read, [&**default]);
+                }
+            }
+        }
+        _ => {}
     }
     if mark && matches!(plan, Plan::Sort { .. } | Plan::Window(_) | Plan::Join(_)) {
         for input in plan.inputs_mut() {

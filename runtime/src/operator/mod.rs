@@ -16,6 +16,7 @@ mod state;
 mod store;
 #[cfg(test)]
 mod tests;
+pub mod window;
 
 use std::sync::{Mutex, PoisonError};
 

@@ -74,7 +74,7 @@ impl Generator<'_> {
     }
 
     /// Binds `state` to that of the row's group.
-    fn find_state(&mut self, flow: &mut Flow, groups: &Ident, keys: &[Code]) {
+    pub(super) fn find_state(&mut self, flow: &mut Flow, groups: &Ident, keys: &[Code]) {
         let lane = self.names.fresh("lane");
         flow.lane(&lane, quote!(#groups.lane(worker)));
         let state = if keys.is_empty() { quote!(#lane.state()) } else { state_for(&lane, keys) };

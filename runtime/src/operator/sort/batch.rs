@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub(super) struct Batch {
+pub struct Batch {
     rows: Rows,
     /// Twelve bytes of a row's key above its offset in `rows`, so that sorting compares only integers.
     entries: Vec<u128>,
@@ -21,7 +21,7 @@ const PREFIX: usize = 12;
 
 /// A row's key, and the rest of it.
 #[inline]
-pub(super) fn split(row: &[u8]) -> (&[u8], &[u8]) {
+pub fn split(row: &[u8]) -> (&[u8], &[u8]) {
     let mut row = Reader::new(row);
     (row.bytes(), row.rest())
 }

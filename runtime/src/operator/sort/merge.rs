@@ -84,6 +84,31 @@ impl Merge {
         self.cuts.len() + 1
     }
 
+    /// Moves each cut back to the start of its group of rows, unless the cut before is in the same group. Gives the
+    /// pieces that start a group, and then the number of pieces. `group` gives the start of a row's key.
+    pub fn cut_between_groups(&mut self, spill: &Spill, group: fn(&[u8]) -> &[u8]) -> Result<Vec<usize>> {
+        let (mut cuts, mut buffer, mut last_group) = (Vec::new(), Vec::new(), Box::<[u8]>::default());
+        for cut in &self.cuts {
+            let part = self
+                .runs
+                .iter()
+                .find_map(|Run { parts }| parts.binary_search_by(|part| part.floor.cmp(cut)).ok().map(|at| &parts[at]));
+            let chunk = &part.expect("a cut is a part's floor").chunk;
+            let group = Block::new(spill.read(chunk, &mut buffer)?).next().map_or(&[][..], group);
+            if *group == *last_group {
+                cuts.push((cut.clone(), false));
+            } else {
+                last_group = group.into();
+                cuts.push((group.into(), true));
+            }
+        }
+        cuts.sort();
+        let starts = (1..).zip(&cuts).filter_map(|(piece, &(_, starts_group))| starts_group.then_some(piece));
+        let starts = [0].into_iter().chain(starts).chain([cuts.len() + 1]).collect();
+        self.cuts = cuts.into_iter().map(|(cut, _)| cut).collect();
+        Ok(starts)
+    }
+
     /// Leaves the rows of `piece` in `batch`, sorted.
     pub fn read(&self, piece: usize, spill: &Spill, batch: &mut Batch) -> Result<()> {
         let low = piece.checked_sub(1).map_or(&[][..], |cut| &self.cuts[cut]);

@@ -20,10 +20,8 @@ mod merge;
 
 use std::sync::Mutex;
 
-use self::{
-    batch::Batch,
-    merge::{Merge, Run},
-};
+pub(super) use self::batch::{Batch, split};
+use self::merge::{Merge, Run};
 use super::{
     each_piece, locked,
     rows::{Block, Rows},
@@ -166,7 +164,7 @@ impl SortLane<'_> {
         self.batch.sort();
         if self.batch.len() >= self.sort.limit {
             self.batch.truncate(self.sort.limit);
-            let last = self.batch.rows().next_back().map(|row| batch::split(row).0);
+            let last = self.batch.rows().next_back().map(|row| split(row).0);
             self.cutoff = Some(last.map_or(Vec::new(), |key| key[..key.len() - size_of::<u64>()].to_vec()));
         }
     }
@@ -177,12 +175,22 @@ impl Sorted {
         self.merge.pieces()
     }
 
+    /// See [`Merge::cut_between_groups`].
+    pub(super) fn cut_between_groups(&mut self, group: fn(&[u8]) -> &[u8]) -> Result<Vec<usize>> {
+        self.merge.cut_between_groups(&self.spill, group)
+    }
+
+    /// Leaves the rows of `piece` in `batch`, with their keys.
+    pub(super) fn read(&self, piece: usize, batch: &mut Batch) -> Result<()> {
+        self.merge.read(piece, &self.spill, batch)
+    }
+
     pub fn each_block(&self, worker: &Worker, visit: &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> {
         let (mut batch, mut rows) = (Batch::default(), Rows::default());
         each_piece(worker, self.pieces(), &mut |piece| {
-            self.merge.read(piece, &self.spill, &mut batch)?;
+            self.read(piece, &mut batch)?;
             rows.clear();
-            batch.rows().for_each(|row| rows.push(batch::split(row).1));
+            batch.rows().for_each(|row| rows.push(split(row).1));
             visit(&mut Block::new(rows.bytes()))
         })
     }
