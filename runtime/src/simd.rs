@@ -28,6 +28,15 @@ pub fn all_levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
 }
 
+/// Whether `compress` on bytes is one instruction at this level.
+pub fn compresses_natively(level: Level) -> bool {
+    match level {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
 /// Bit `i` is set if an odd number of bits `0..=i` are.
 #[inline(always)]
 pub fn prefix_xor(bits: u64) -> u64 {

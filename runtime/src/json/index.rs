@@ -8,7 +8,7 @@ use super::{
     MAX_LENGTH, grammar,
     nesting::{self, Nesting, Stack},
     node::{Node, Tape},
-    tokens::{self, Layout, Tokens},
+    tokens::{self, Layout, Listing, Tokens},
 };
 use crate::simd;
 
@@ -17,6 +17,7 @@ use crate::simd;
 /// An index takes about four times the room of dense JSON, so give it some 32 KiB at a time to stay in the cache.
 pub struct Index {
     level: Level,
+    listing: Listing,
     tokens: Tokens,
     stack: Box<Stack>,
     nesting: Vec<Nesting>,
@@ -25,13 +26,21 @@ pub struct Index {
 
 impl Default for Index {
     fn default() -> Index {
-        Index::at_level(simd::level())
+        let level = simd::level();
+        Index::new(level, if simd::compresses_natively(level) { Listing::Compress } else { Listing::Table })
     }
 }
 
 impl Index {
-    pub(super) fn at_level(level: Level) -> Index {
-        Index { level, tokens: Tokens::default(), stack: Box::new([0; _]), nesting: Vec::new(), faults: Vec::new() }
+    pub(super) fn new(level: Level, listing: Listing) -> Index {
+        Index {
+            level,
+            listing,
+            tokens: Tokens::default(),
+            stack: Box::new([0; _]),
+            nesting: Vec::new(),
+            faults: Vec::new(),
+        }
     }
 
     /// Checks and indexes a text that should hold a value on each line. See [`Indexed::lines`].
@@ -52,8 +61,8 @@ impl Index {
 
     fn run<'a>(&'a mut self, text: &'a str, layout: Layout) -> Indexed<'a> {
         assert!(text.len() <= MAX_LENGTH, "the text is too long to index");
-        let Index { level, tokens, stack, nesting, faults } = self;
-        dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, tokens));
+        let Index { level, listing, tokens, stack, nesting, faults } = self;
+        dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, *listing, tokens));
         dispatch!(*level, simd => nesting::link(simd, tokens, stack, nesting));
         dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, nesting, faults));
         Indexed { tape: Tape::new(text, tokens), faults }

@@ -16,15 +16,6 @@ pub(super) struct Nesting {
     pub wrong: u64,
 }
 
-/// For the low three bits of a line break (2), an opening bracket (3) and a closing one (5): the change in depth, and
-/// the greatest depth that it may lead to.
-static STEPS: [(isize, usize); 8] = {
-    let mut steps = [(0, 0); 8];
-    steps[b'[' as usize % 8] = (1, MAX_DEPTH);
-    steps[b']' as usize % 8] = (-1, MAX_DEPTH);
-    steps
-};
-
 #[simd]
 pub(super) fn link<S: Simd>(simd: S, tokens: &mut Tokens, stack: &mut Stack, groups: &mut Vec<Nesting>) {
     groups.clear();
@@ -38,7 +29,8 @@ pub(super) fn link<S: Simd>(simd: S, tokens: &mut Tokens, stack: &mut Stack, gro
         while steps != 0 {
             let bit = steps.trailing_zeros() as usize;
             let (token, mark) = (first + bit, marks[bit]);
-            let (change, limit) = STEPS[usize::from(mark % 8)];
+            // The low two bits are 1 in a closing bracket, 2 in a line break and 3 in an opening bracket.
+            let (change, limit) = (isize::from(mark & 3) - 2, usize::from(mark & 1) * MAX_DEPTH);
             let innermost = stack[depth % stack.len()];
             into_object |= previous * u64::from(innermost & 1);
             previous = 1 << bit;

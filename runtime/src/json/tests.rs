@@ -103,7 +103,8 @@ fn assert_agreement(text: &str, found: Option<Node>) {
 }
 
 fn indexes() -> Vec<Index> {
-    simd::all_levels().into_iter().map(|(_, level)| Index::at_level(level)).collect()
+    let listings = [tokens::Listing::Table, tokens::Listing::Compress];
+    simd::all_levels().into_iter().flat_map(|(_, level)| listings.map(|listing| Index::new(level, listing))).collect()
 }
 
 #[test]

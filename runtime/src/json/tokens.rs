@@ -1,6 +1,6 @@
 //! The first pass: finds where each token starts, 64 bytes at a time, and checks what is inside strings.
 
-use fearless_simd::{prelude::*, u8x16, u8x64, u32x8};
+use fearless_simd::{mask8x64, prelude::*, u8x16, u8x64, u16x32, u32x8};
 use fearless_simd_macros::simd;
 
 use super::escape;
@@ -16,6 +16,15 @@ const SPOILED: u8 = 0;
 pub(super) enum Layout {
     Lines,
     Free,
+}
+
+/// How a mask of tokens becomes a list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    /// Look up eight bits at a time.
+    Table,
+    /// One instruction on AVX-512. Emulated, it takes three times as long as the table.
+    Compress,
 }
 
 /// The tokens of a text, between two line breaks that stand for its ends.
@@ -79,7 +88,7 @@ struct Carry {
 }
 
 #[simd]
-pub(super) fn tokenize<S: Simd>(simd: S, text: &[u8], layout: Layout, tokens: &mut Tokens) {
+pub(super) fn tokenize<S: Simd>(simd: S, text: &[u8], layout: Layout, listing: Listing, tokens: &mut Tokens) {
     tokens.restart();
     let (mut carry, mut escape_end) = (Carry::default(), 0);
     let mut masks = [[0; 8]; STRIDE / 64];
@@ -100,8 +109,14 @@ pub(super) fn tokenize<S: Simd>(simd: S, text: &[u8], layout: Layout, tokens: &m
             count += block.tokens.count_ones() as usize;
         }
         tokens.reserve(count - tokens.count);
-        list_bits(simd, masks, at, &mut tokens.starts[tokens.count..]);
-        gather(text, &tokens.starts[tokens.count..count], &mut tokens.marks[tokens.count..count]);
+        let (marks, starts) = (&mut tokens.marks[tokens.count..], &mut tokens.starts[tokens.count..]);
+        match listing {
+            Listing::Table => {
+                list_bits(simd, masks, at, starts);
+                gather(text, &starts[..count - tokens.count], marks);
+            }
+            Listing::Compress => compress(simd, blocks, masks, at, marks, starts),
+        }
         tokens.count = count;
         for (at, first, block) in unusual.drain(..) {
             check_strings(text, at, block, &mut tokens.marks[first - 1..], &mut escape_end);
@@ -235,11 +250,35 @@ fn list_bits<S: Simd>(simd: S, masks: &[[u8; 8]], first: usize, places: &mut [u3
 /// Copies the byte at each of `starts`. Shuffling them out beside their places measures slower.
 #[inline(always)]
 fn gather(text: &[u8], starts: &[u32], marks: &mut [u8]) {
-    let ((starts, last_starts), (marks, last_marks)) = (starts.as_chunks::<8>(), marks.as_chunks_mut::<8>());
-    for (marks, starts) in marks.iter_mut().zip(starts) {
+    let (whole, rest) = starts.as_chunks::<8>();
+    for (marks, starts) in marks.as_chunks_mut::<8>().0.iter_mut().zip(whole) {
         marks.iter_mut().zip(starts).for_each(|(mark, &start)| *mark = text[start as usize]);
     }
-    last_marks.iter_mut().zip(last_starts).for_each(|(mark, &start)| *mark = text[start as usize]);
+    marks[8 * whole.len()..].iter_mut().zip(rest).for_each(|(mark, &start)| *mark = text[start as usize]);
+}
+
+/// Does the work of [`list_bits`] and [`gather`], a whole block at a time.
+#[inline(always)]
+fn compress<S: Simd>(simd: S, blocks: &[[u8; 64]], masks: &[[u8; 8]], at: usize, marks: &mut [u8], starts: &mut [u32]) {
+    let (lanes, mut count) = (u8x64::from_fn(simd, |lane| lane as u8), 0);
+    for (number, (block, &mask)) in blocks.iter().zip(masks).enumerate() {
+        let (bits, base) = (u64::from_le_bytes(mask), (at + 64 * number) as u32);
+        let mask = mask8x64::from_bitmask(simd, bits);
+        u8x64::load_array_ref(simd, block).compress(mask).store_slice(&mut marks[count..][..64]);
+        let (first, second) = simd.widen_u8x64(lanes.compress(mask));
+        store_places(simd, first, base, &mut starts[count..]);
+        if bits.count_ones() > 32 {
+            store_places(simd, second, base, &mut starts[count + 32..]);
+        }
+        count += bits.count_ones() as usize;
+    }
+}
+
+#[inline(always)]
+fn store_places<S: Simd>(simd: S, offsets: u16x32<S>, base: u32, places: &mut [u32]) {
+    let (low, high) = simd.widen_u16x32(offsets);
+    (low + base).store_slice(&mut places[..16]);
+    (high + base).store_slice(&mut places[16..32]);
 }
 
 /// Marks the strings of a block that have escapes or faults. `marks` starts at the last token before the block.

@@ -288,7 +288,7 @@ pub struct Explode<'a> {
 impl<'a> Iterator for Explode<'a> {
     type Item = (Option<&'a str>, Variant<'a>);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         match self.members.next() {
             Some(&(key, value)) => Some((Some(key), value)),
