@@ -7,6 +7,7 @@ mod decorrelate;
 mod estimate;
 mod inline;
 mod join_order;
+mod paths;
 mod prune;
 mod push_filters;
 mod share;
@@ -33,6 +34,9 @@ const RULES: &[Rule] = &[
     top_n::limit_sorts,
     top_n::limit_windows,
     inline::inline_single_uses,
+    paths::follow_before_storing,
+    prune::prune_columns,
+    paths::find_keys_together,
     share::share_subexpressions,
     prune::mark_stored_columns,
 ];

@@ -2,7 +2,7 @@
 
 use super::{Argument, NotNull, functions};
 use crate::{
-    Arena, Error, Result, Type, Typed, Variant,
+    Arena, Error, List, Result, Type, Typed, Variant,
     variant::{self, Edit, Schema},
 };
 
@@ -25,6 +25,12 @@ functions!(
     #[sql("variant_get(VARIANT, STRING) -> VARIANT")]
     pub fn variant_get<'a>(variant: Variant<'a>, path: &crate::variant::Path) -> Option<Variant<'a>> {
         path.follow(variant)
+    }
+
+    /// The members that a JSON array names. The optimiser calls this in place of many paths.
+    #[sql("variant_members(VARIANT, CONST STRING) -> ARRAY<VARIANT>")]
+    pub fn variant_members<'a>(object: Variant<'a>, names: &crate::variant::Names, arena: &'a Arena) -> List<'a> {
+        names.find(object, arena)
     }
 
     /// Whether a variant is JSON's `null`. It is false for SQL's null.

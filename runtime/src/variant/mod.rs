@@ -6,6 +6,7 @@
 mod binary;
 mod builder;
 mod edit;
+mod names;
 mod path;
 mod schema;
 #[cfg(test)]
@@ -17,9 +18,10 @@ use std::cmp::Ordering;
 use binary::{Container, Encoded};
 use builder::Builder;
 pub use edit::{Edit, Target, strip_nulls};
+pub use names::Names;
 pub use path::{Path, Step};
 pub use schema::Schema;
-pub use text::write_uuid;
+pub(crate) use text::write_uuid;
 
 use crate::{
     Arena, Decimal, Error, Result, Type, Typed, Value,
@@ -77,7 +79,10 @@ impl<'a> Variant<'a> {
 
     /// A SQL value as a variant. Structs, and maps whose keys are strings, become objects.
     pub fn of(value: Typed<'a>, arena: &'a Arena) -> Result<Variant<'a>> {
-        Builder::build(arena, |builder| builder.typed(value, arena))
+        match value.value {
+            Value::Variant(variant) => Ok(variant),
+            _ => Builder::build(arena, |builder| builder.typed(value, arena)),
+        }
     }
 
     /// The JSON that this variant is, if it has not been encoded. For shortcuts: [`Variant::view`] is always right.

@@ -1,6 +1,6 @@
 //! The type that some variants share, as `schema_of_variant` tells it.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use super::{Variant, View, key_order};
 use crate::{
@@ -16,8 +16,7 @@ pub enum Schema {
     Scalar(Type),
     Uuid,
     Array(Box<Schema>),
-    /// In the order of the keys.
-    Object(Vec<(String, Schema)>),
+    Object(BTreeMap<String, Schema>),
     /// Values that have no type in common.
     Mixed,
 }
@@ -30,7 +29,9 @@ impl Schema {
             View::Scalar(scalar) => self.merge(&Schema::Scalar(scalar.ty)),
             View::Uuid(_) => self.merge(&Schema::Uuid),
             View::Array => self.widen_array(|schema| variant.elements().for_each(|element| schema.add(element, arena))),
-            View::Object => self.widen_object(variant.members(arena), |schema, &value| schema.add(value, arena)),
+            View::Object => {
+                self.widen_object(variant.members(arena).iter().copied(), |schema, value| schema.add(value, arena))
+            }
         }
     }
 
@@ -43,7 +44,9 @@ impl Schema {
                 *self = common_type(*left, *right).map_or(Schema::Mixed, Schema::Scalar);
             }
             (_, Schema::Array(element)) => self.widen_array(|schema| schema.merge(element)),
-            (_, Schema::Object(members)) => self.widen_object(members, Schema::merge),
+            (_, Schema::Object(members)) => {
+                self.widen_object(members.iter().map(|(key, schema)| (key.as_str(), schema)), Schema::merge)
+            }
             _ => *self = Schema::Mixed,
         }
     }
@@ -55,27 +58,28 @@ impl Schema {
         if let Schema::Array(element) = self { widen(element) } else { *self = Schema::Mixed }
     }
 
-    fn widen_object<T>(&mut self, members: &[(impl AsRef<str>, T)], mut widen: impl FnMut(&mut Schema, &T)) {
+    fn widen_object<'k, T>(
+        &mut self,
+        members: impl ExactSizeIterator<Item = (&'k str, T)> + Clone,
+        mut widen: impl FnMut(&mut Schema, T),
+    ) {
         if let Schema::Void = self {
-            *self = Schema::Object(Vec::new());
+            *self = Schema::Object(BTreeMap::new());
         }
         let Schema::Object(known) = self else { return *self = Schema::Mixed };
-        let count = known.len();
         // Spark overlooks letter case, but only between objects that have all the same keys.
         let alike = |known: &str, new: &str| known == new || same_name(known, new);
-        if count == members.len() && known.iter().zip(members).all(|(known, new)| alike(&known.0, new.0.as_ref())) {
-            return known.iter_mut().zip(members).for_each(|((_, schema), (_, value))| widen(schema, value));
+        if known.len() == members.len() && known.keys().zip(members.clone()).all(|(known, new)| alike(known, new.0)) {
+            for (schema, (_, value)) in known.values_mut().zip(members) {
+                widen(schema, value);
+            }
+            return;
         }
         for (key, value) in members {
-            let position = known[..count].binary_search_by(|(known, _)| key_order(known, key.as_ref()));
-            let position = position.unwrap_or_else(|_| {
-                known.push((key.as_ref().to_owned(), Schema::Void));
-                known.len() - 1
-            });
-            widen(&mut known[position].1, value);
-        }
-        if known.len() > count {
-            known.sort_by(|left, right| key_order(&left.0, &right.0));
+            match known.get_mut(key) {
+                Some(schema) => widen(schema, value),
+                None => widen(known.entry(key.to_owned()).or_default(), value),
+            }
         }
     }
 }
@@ -106,6 +110,8 @@ impl fmt::Display for Schema {
             Schema::Uuid => out.write_str("UUID"),
             Schema::Array(element) => write!(out, "ARRAY<{element}>"),
             Schema::Object(members) => {
+                let mut members: Vec<_> = members.iter().collect();
+                members.sort_by(|left, right| key_order(left.0, right.0));
                 out.write_str("OBJECT<")?;
                 for (position, (key, schema)) in members.iter().enumerate() {
                     write!(out, "{}{}: {schema}", if position > 0 { ", " } else { "" }, quote_if_needed(key))?;
