@@ -30,6 +30,12 @@ impl Arena {
         self.bump.alloc_str(text)
     }
 
+    /// A copy to change in place.
+    #[inline]
+    pub fn str_mut(&self, text: &str) -> &mut str {
+        self.bump.alloc_str(text)
+    }
+
     #[inline]
     pub fn slice<T: Copy>(&self, items: &[T]) -> &mut [T] {
         self.bump.alloc_slice_copy(items)

@@ -23,6 +23,7 @@ pub mod options;
 pub mod output;
 #[cfg(feature = "program")]
 pub mod program;
+pub mod regex;
 pub mod report;
 pub mod row;
 pub mod scan;

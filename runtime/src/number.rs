@@ -134,6 +134,16 @@ pub fn write_float(out: &mut String, value: f32) {
     write_floating(out, value.into(), zmij::Buffer::new().format(value), value.is_subnormal());
 }
 
+/// The digits that a finite double prints with, and the power of ten that they are to be multiplied by.
+pub fn shortest_digits(value: f64) -> (i64, i32) {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(value);
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let size = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    (if value < 0.0 { -size } else { size }, parse_integer(exponent).unwrap_or(0) - places as i32)
+}
+
 fn write_floating(out: &mut String, value: f64, shortest: &str, subnormal: bool) {
     if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
         out.push_str(shortest);

@@ -1,6 +1,6 @@
 //! What stands for several columns: `*`, with or without `EXCEPT`, and a regular expression in backquotes.
 
-use sparkql_runtime::{Field, Type, types::same_name};
+use sparkql_runtime::{Field, Type, regex::Regex, types::same_name};
 
 use super::{
     block::Block,
@@ -96,20 +96,15 @@ impl Block<'_, '_> {
         if !self.resolver.session.settings.regex_names || !last.quoted || plain {
             return Ok(None);
         }
-        let pattern =
-            super::star::pattern(&format!("(?i)\\A(?:{})\\z", last.text)).map_err(Diagnostic::at(last.span))?;
+        let pattern = Regex::whole(&format!("(?i){}", last.text)).map_err(Diagnostic::at(last.span))?;
         let mut matching = Vec::new();
         for each in self.starred(qualifier, name.span())? {
-            if pattern(each.name).map_err(Diagnostic::at(last.span))? {
+            if pattern.is_match(each.name).map_err(Diagnostic::at(last.span))? {
                 matching.push(each);
             }
         }
         Ok(Some(matching))
     }
-}
-
-fn pattern(_: &str) -> sparkql_runtime::Result<fn(&str) -> sparkql_runtime::Result<bool>> {
-    Err(sparkql_runtime::Error::unsupported("regular expressions as column names"))
 }
 
 /// The fields of a struct.

@@ -345,6 +345,6 @@ functions!(
     }
 );
 
-fn separated<'a, 'p>(parts: impl Iterator<Item = &'p str>, separator: &str, arena: &'a Arena) -> &'a str {
+pub(super) fn separated<'a, 'p>(parts: impl Iterator<Item = &'p str>, separator: &str, arena: &'a Arena) -> &'a str {
     arena.text(|out| parts.enumerate().for_each(|(at, part)| out.extend([if at == 0 { "" } else { separator }, part])))
 }

@@ -102,7 +102,7 @@ macro_rules! functions {
         $(#[doc = $doc:literal])*
         $(#[sql($sql:expr)])+
         $(#[typed($rule:expr)])?
-        $(#[example($call:literal, $answer:literal)])*
+        $(#[example($call:expr, $answer:literal)])*
         $(#[allow($lint:path)])?
         $(#[inline $(($how:ident))?])?
         pub fn $name:ident $(<$($life:lifetime),+>)? ($($parameter:ident: $ty:ty),* $(,)?) -> $returns:ty $body:block

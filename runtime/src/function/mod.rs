@@ -11,7 +11,9 @@ pub mod from_json;
 pub mod json;
 pub mod lambda;
 pub mod map;
+pub mod math;
 pub mod sequence;
+pub mod string;
 pub mod variant;
 
 pub(crate) use declare::functions;
@@ -29,6 +31,15 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Arithmetic", arithmetic::float::DECLARATIONS),
     ("Arithmetic", arithmetic::decimal::DECLARATIONS),
     ("Arithmetic", arithmetic::DECLARATIONS),
+    ("Math", math::round::DECLARATIONS),
+    ("Math", math::real::unary::DECLARATIONS),
+    ("Math", math::real::DECLARATIONS),
+    ("Math", math::integer::DECLARATIONS),
+    ("Strings", string::cut::DECLARATIONS),
+    ("Strings", string::case::DECLARATIONS),
+    ("Strings", string::search::DECLARATIONS),
+    ("Patterns", string::like::DECLARATIONS),
+    ("Patterns", string::regex::DECLARATIONS),
     ("Arrays", array::DECLARATIONS),
     ("Arrays", sequence::DECLARATIONS),
     ("Maps", map::DECLARATIONS),

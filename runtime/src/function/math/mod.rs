@@ -1,0 +1,5 @@
+//! The mathematical functions.
+
+pub mod integer;
+pub mod real;
+pub mod round;
