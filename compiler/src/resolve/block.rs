@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Column, Expr, Ids, Op, Parameter, Query, SortKey},
+    plan::{Column, Expr, Ids, Op, Parameter, Plan, Query, SortKey},
     syntax::{self, ExprKind, Ident, Name},
     typing::{self, Scope},
 };
@@ -67,12 +67,14 @@ impl Clause {
     }
 }
 
-/// The innermost call whose arguments are being resolved.
+/// The innermost thing around the expression that changes what it may do.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Within {
     Nothing,
     Aggregate,
     Window,
+    /// Part of `HAVING` that repeats an item or a key.
+    Repetition,
 }
 
 /// Where a name was found.
@@ -96,6 +98,8 @@ pub struct Block<'b, 'a> {
     pub outputs: Namespace,
     /// The aliases so far in the select list.
     pub aliases: HashMap<String, Vec<(Column, Origin)>>,
+    /// The items and keys as they are written. Where `HAVING` repeats one it means the same, whatever the aliases hide.
+    pub written: Vec<&'b syntax::Expr>,
     pub named_windows: &'b [(Ident, syntax::Window)],
     pub is_grouped: bool,
     pub aggregates: Vec<Aggregated>,
@@ -117,6 +121,7 @@ impl<'a> Resolver<'a> {
             kept: input.clone(),
             outputs: Namespace::default(),
             aliases: HashMap::new(),
+            written: Vec::new(),
             named_windows: &[],
             is_grouped: false,
             aggregates: Vec::new(),
@@ -139,6 +144,13 @@ pub fn is_fixed(expr: &Expr) -> bool {
     expr.columns().is_empty() && !expr.is_volatile() && !has_subquery(expr)
 }
 
+/// Whether `test` holds for an expression of an operator in `plan`.
+pub fn any_expr(plan: &Plan, test: &dyn Fn(&Expr) -> bool) -> bool {
+    let mut found = false;
+    plan.visit(&mut |plan| found |= plan.exprs().into_iter().any(test));
+    found
+}
+
 pub fn has_subquery(expr: &Expr) -> bool {
     expr.any(&|expr| matches!(expr.op, Op::Subquery(_)))
 }
@@ -148,6 +160,7 @@ impl Block<'_, '_> {
     fn layers(&self) -> Vec<&Namespace> {
         match self.clause {
             _ if self.within == Within::Aggregate => vec![&self.input],
+            _ if self.within == Within::Repetition => vec![&self.input, &self.outputs],
             Clause::GroupBy => vec![&self.input, &self.outputs],
             Clause::Having | Clause::Qualify => vec![&self.kept, &self.outputs, &self.input],
             Clause::OrderBy => vec![&self.outputs, &self.input],
@@ -160,18 +173,23 @@ impl Block<'_, '_> {
     }
 
     pub fn find(&self, name: &[Ident]) -> Result<Option<(Found, Origin)>> {
-        let mut ambiguity = None;
+        // A later layer may know a name that `ORDER BY` finds ambiguous, or whose fields the first column found lacks.
+        let mut passed_over = None;
         for layer in self.layers() {
             match layer.find(name) {
-                Ok(Some(found)) => return Ok(Some((found, Origin::Local))),
                 Ok(None) => {}
-                // `ORDER BY` passes over a name that is ambiguous in the select list.
-                Err(mistake) if self.clause == Clause::OrderBy => ambiguity = Some(mistake),
+                Ok(Some(found)) => match found.value(name) {
+                    Ok(_) => return Ok(Some((found, Origin::Local))),
+                    Err(mistake) => passed_over = passed_over.or(Some(mistake)),
+                },
+                Err(Diagnostic { error, span }) if self.clause == Clause::OrderBy => {
+                    passed_over = Some(Diagnostic::new("UNRESOLVED_COLUMN.WITH_SUGGESTION", error.message(), span));
+                }
                 Err(mistake) => return Err(mistake),
             }
         }
-        if let Some(Diagnostic { error, span }) = ambiguity {
-            return Err(Diagnostic::new("UNRESOLVED_COLUMN.WITH_SUGGESTION", error.message(), span));
+        if let Some(mistake) = passed_over {
+            return Err(mistake);
         }
         if let Some(found) = self.find_alias(&name[0])? {
             return Ok(Some(found));
@@ -273,6 +291,12 @@ impl Scope for Block<'_, '_> {
     }
 
     fn intercept(&mut self, expr: &syntax::Expr) -> Result<Option<Expr>> {
+        if (self.clause, self.within) == (Clause::Having, Within::Nothing)
+            && !matches!(expr.kind, ExprKind::Name(_) | ExprKind::Parameter(_))
+            && self.written.contains(&expr)
+        {
+            return self.inside(Within::Repetition, |block| typing::expr(block, expr)).map(Some);
+        }
         let ExprKind::Call(call) = &expr.kind else { return Ok(None) };
         let (name, span) = (folded(&call.name.text), expr.span);
         if let Some(over) = &call.over {

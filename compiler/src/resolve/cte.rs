@@ -2,10 +2,15 @@
 
 use std::cell::Cell;
 
-use super::{Resolver, block::Env, namespace::Table, set};
+use super::{
+    Resolver,
+    block::{Env, any_expr},
+    namespace::Table,
+    repeated, set,
+};
 use crate::{
     Diagnostic, Result,
-    plan::{Column, JoinKind, Plan, Query, Recursive},
+    plan::{Column, Expr, JoinKind, Plan, Query, Recursive},
     syntax::{self, Body, Cte, Ident, SetOp, with_stack},
     typing,
 };
@@ -44,10 +49,9 @@ impl<'a> Resolver<'a> {
         if query.with.is_empty() {
             return body(self, env);
         }
-        let mut names = std::collections::HashSet::new();
-        if let Some(cte) = query.with.iter().find(|cte| !names.insert(super::folded(&cte.name.text))) {
-            let message = format!("this WITH clause has defined `{}` already", cte.name.text);
-            return Err(Diagnostic::new("DUPLICATED_CTE_NAMES", message, cte.name.span));
+        if let Some((name, span)) = repeated(query.with.iter().map(|cte| (cte.name.text.as_str(), cte.name.span))) {
+            let message = format!("this WITH clause has defined `{name}` already");
+            return Err(Diagnostic::new("DUPLICATED_CTE_NAMES", message, span));
         }
         let with = With { query, used: vec![Cell::new(false); query.with.len()], around: env };
         let table = body(self, Env { ctes: Ctes::With(&with, query.with.len()), ..env })?;
@@ -65,7 +69,7 @@ impl<'a> Resolver<'a> {
                 Ctes::None => return Ok(None),
                 Ctes::With(with, count) => {
                     match with.query.with[..count].iter().rposition(|cte| cte.name.is(&name.text)) {
-                        Some(position) => return self.definition(with, position).map(Some),
+                        Some(position) => return self.use_of(with, position, name).map(Some),
                         None => with.around.ctes,
                     }
                 }
@@ -77,8 +81,18 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    fn use_of(&mut self, with: &With, position: usize, name: &Ident) -> Result<Table> {
+        let again = with.used[position].replace(true);
+        let table = self.definition(with, position)?;
+        // Spark gives each use the same random values.
+        if again && any_expr(&table.plan, &Expr::is_volatile) {
+            return Err(Diagnostic::unsupported("a second use of a WITH query that has random values", name.span)
+                .with_help("write its rows to files first, or use a hash of a key"));
+        }
+        Ok(table)
+    }
+
     fn definition(&mut self, with: &With, position: usize) -> Result<Table> {
-        with.used[position].set(true);
         let (cte, env) = (&with.query.with[position], Env { ctes: Ctes::With(with, position), ..with.around });
         self.check_size(cte.name.span)?;
         if !with.query.recursive {

@@ -1,11 +1,11 @@
 //! `GROUP BY`: its keys, its grouping sets, and `grouping()`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sparkql_runtime::Type;
 
 use super::{
-    block::{Block, Clause, Within},
+    block::{Block, Clause, Within, is_fixed},
     derived::Definition,
     regroup::{Regroup, same},
     select::{Output, at_ordinal, ordinal},
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Diagnostic, Result, Span,
     plan::{Column, Expr, Plan},
-    syntax::{self, ExprKind, GroupBy},
+    syntax::{self, GroupBy},
     typing::{self, Scope},
 };
 
@@ -82,6 +82,18 @@ impl Grouping {
     }
 }
 
+pub fn written_keys(groupings: &[syntax::Grouping]) -> Vec<&syntax::Expr> {
+    let mut keys = Vec::new();
+    for grouping in groupings {
+        match grouping {
+            syntax::Grouping::Keys(own) => keys.extend(own),
+            syntax::Grouping::Rollup(units) | syntax::Grouping::Cube(units) => keys.extend(units.iter().flatten()),
+            syntax::Grouping::Sets(sets) => keys.extend(written_keys(sets)),
+        }
+    }
+    keys
+}
+
 fn check_count(sets: usize, span: Span) -> Result<()> {
     if sets > MOST_SETS {
         return Err(Diagnostic::unsupported(format_args!("more than {MOST_SETS} grouping sets"), span));
@@ -141,19 +153,14 @@ impl Block<'_, '_> {
     fn set(&mut self, keys: &[syntax::Expr], grouping: &mut Grouping) -> Result<Set> {
         let mut set = Set::new();
         for key in keys {
-            let (values, aggregated) = match (ordinal(key), &key.kind) {
-                (Some(position), _) => {
+            let (value, aggregated) = match ordinal(key) {
+                Some(position) => {
                     let output = at_ordinal(&self.outputs, position, "GROUP_BY_POS_OUT_OF_RANGE", key.span)?;
-                    (vec![Expr::column(output.column, key.span)], "GROUP_BY_POS_AGGREGATE")
+                    (Expr::column(output.column, key.span), "GROUP_BY_POS_AGGREGATE")
                 }
-                (None, ExprKind::Star { .. }) => {
-                    let message = "a star cannot be a grouping key";
-                    return Err(Diagnostic::new("INVALID_USAGE_OF_STAR_OR_REGEX", message, key.span)
-                        .with_help("GROUP BY ALL groups by each selected column that has no aggregate"));
-                }
-                (None, _) => (vec![typing::expr(self, key)?], "GROUP_BY_AGGREGATE"),
+                None => (typing::expr(self, key)?, "GROUP_BY_AGGREGATE"),
             };
-            for value in self.over_input(values, aggregated)? {
+            for value in self.over_input(vec![value], aggregated)? {
                 set.push(grouping.add(value)?);
             }
         }
@@ -197,8 +204,17 @@ impl Block<'_, '_> {
         let no_keys = self.derived.tainted(roots, |each| each.is_window() || each.is_generator());
         let keys = outputs.iter().filter(|(output, _)| !no_keys.contains(&output.column.id));
         let keys = keys.map(|&(output, span)| Expr::column(output.column, span)).collect();
-        let grouping = Grouping::by(self.over_input(keys, "GROUP_BY_AGGREGATE")?)?;
-        let reads_rows = |each: &Definition| each.reads().iter().any(|&id| self.input.all().any(|a| a.column.id == id));
+        let mut keys = self.over_input(keys, "GROUP_BY_AGGREGATE")?;
+        let input: HashSet<_> = self.input.all().map(|attribute| attribute.column.id).collect();
+        // A generator works on groups, so its arguments are keys like any other item.
+        let is_key = |arg: &&Expr| !is_fixed(arg) && arg.columns().keys().all(|id| input.contains(id));
+        for definition in &self.derived.0 {
+            if let Definition::Generator(_, plan) = definition {
+                plan.visit(&mut |plan| keys.extend(plan.exprs().into_iter().filter(is_key).cloned()));
+            }
+        }
+        let grouping = Grouping::by(keys)?;
+        let reads_rows = |each: &Definition| each.reads().iter().any(|id| input.contains(id));
         if grouping.keys.is_empty() && self.derived.0.iter().any(reads_rows) {
             let message = "no selected item can be a key, and one reads a column outside its aggregate";
             return Err(Diagnostic::new("UNRESOLVED_ALL_IN_GROUP_BY", message, span).with_help("list the keys"));
@@ -208,8 +224,7 @@ impl Block<'_, '_> {
 
     /// From here on, the clauses see groups.
     pub fn enter(&mut self, grouping: &Grouping) {
-        let keys: std::collections::HashSet<_> =
-            grouping.keys.iter().filter_map(Expr::as_column).map(|key| key.id).collect();
+        let keys: HashSet<_> = grouping.keys.iter().filter_map(Expr::as_column).map(|key| key.id).collect();
         self.kept = self.input.all().filter(|attribute| keys.contains(&attribute.column.id)).collect();
         self.is_grouped = true;
     }

@@ -32,7 +32,9 @@ impl Resolver<'_> {
             && (join.kind == JoinKind::Inner || is_unconditional(&join.condition))
         {
             let mut block = self.block(env, &left.names, Clause::Other("FROM"));
-            let rows = block.generator(call, join.kind == JoinKind::Left, join.right.span)?;
+            // With no `ON` at all, Spark leaves out a row that has nothing to give, even from a left join.
+            let outer = join.kind == JoinKind::Left && join.condition != JoinCondition::None;
+            let rows = block.generator(call, outer, join.right.span)?;
             let rows = self.aliased(rows, &join.right)?;
             let names = left.names.all().chain(rows.names.all()).collect();
             let condition = self.on(&join.condition, &names, env)?;

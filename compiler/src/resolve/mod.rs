@@ -30,13 +30,13 @@ mod view;
 mod window;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sparkql_runtime::error::nearest;
 
 use self::{files::Opened, settings::Settings, variable::Variable, view::Entry};
 use crate::{
-    Diagnostic, Host, Result,
+    Diagnostic, Host, Result, Span,
     plan::{Ids, Parameter, Script, Statement},
     syntax::{self, Ident},
 };
@@ -69,7 +69,7 @@ pub fn check(script: &syntax::Script, host: &mut dyn Host) -> Vec<Diagnostic> {
 pub fn view_columns(script: &syntax::Script, host: &mut dyn Host, name: &str) -> Result<Vec<sparkql_runtime::Column>> {
     let mut resolver = Resolver::new(host);
     script.statements.iter().try_for_each(|statement| resolver.statement(statement))?;
-    let parts = name.split('.').map(|part| Ident::new(part, crate::Span::default())).collect();
+    let parts = name.split('.').map(|part| Ident::new(part, Span::default())).collect();
     let table = resolver.stored(&syntax::Name { parts })?;
     Ok(table.names.outputs().map(|output| output.column.described()).collect())
 }
@@ -123,6 +123,12 @@ impl<'a> Resolver<'a> {
 /// A name in the one spelling that stands for all its letter cases.
 fn folded(name: &str) -> String {
     name.chars().flat_map(char::to_lowercase).collect()
+}
+
+/// The first of `names` that comes a second time.
+fn repeated<'n>(names: impl IntoIterator<Item = (&'n str, Span)>) -> Option<(&'n str, Span)> {
+    let mut seen = HashSet::new();
+    names.into_iter().find(|(name, _)| !seen.insert(folded(name)))
 }
 
 /// Adds the one of `known` that `name` most likely misspells, or else the first few of them.

@@ -103,6 +103,9 @@ fn aggregation(input: &Table, items: &[Item], keys: &[Item], span: Span) -> Resu
     let (mut selected, mut positions) = (Vec::new(), Vec::new());
     for key in keys {
         let (mut key, span) = (key.clone(), key.expr.span);
+        if matches!(&key.expr.kind, ExprKind::Call(call) if call.name.is("rollup") || call.name.is("cube")) {
+            return Err(Diagnostic::unsupported("ROLLUP or CUBE after |> AGGREGATE", span));
+        }
         if let Some(position) = ordinal(&key.expr) {
             let Attribute { column, qualifier, .. } =
                 at_ordinal(&input.names, position, "GROUP_BY_POS_OUT_OF_RANGE", span)?;

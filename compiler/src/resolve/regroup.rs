@@ -7,6 +7,7 @@ use crate::{
     Diagnostic, Result,
     plan::{Column, ColumnId, Comparison, Expr, Op, Plan},
     syntax::with_stack,
+    typing,
 };
 
 /// Why a column that is no key cannot be read.
@@ -84,6 +85,10 @@ impl Regroup {
             return Ok(());
         }
         let mut loosened = false;
+        if let Some((value, key)) = self.computed.iter().find(|(value, _)| starts(expr, value)) {
+            loosened = key.nullable && !value.nullable;
+            expr.args.splice(..value.args.len(), [Expr::column(*key, expr.span)]);
+        }
         for (position, arg) in expr.args.iter_mut().enumerate() {
             let before = arg.nullable;
             with_stack(|| self.expr(arg, fault))?;
@@ -136,6 +141,14 @@ impl Ungrouped {
     }
 }
 
+/// Whether `whole` is a run of one operator that begins with `start`, as `a || b || c` does with `a || b`.
+fn starts(whole: &Expr, start: &Expr) -> bool {
+    (matches!(whole.op, Op::And | Op::Or) || typing::called(whole) == Some("concat"))
+        && (&whole.op, whole.ty) == (&start.op, start.ty)
+        && (1..whole.args.len()).contains(&start.args.len())
+        && whole.args.iter().zip(&start.args).all(|(one, other)| same(one, other))
+}
+
 /// Whether two expressions compute the same, whatever their own variables are called and whichever way round a sum is.
 pub fn same(left: &Expr, right: &Expr) -> bool {
     same_given(left, right, &mut Vec::new())
@@ -153,7 +166,7 @@ fn same_given(left: &Expr, right: &Expr, bound: &mut Vec<(ColumnId, ColumnId)>) 
         _ => {}
     }
     with_stack(|| {
-        if !commutes(&left.op) {
+        if !commutes(left) {
             return left.args.iter().zip(&right.args).all(|(left, right)| same_given(left, right, bound));
         }
         let mut unmatched = terms(right);
@@ -164,12 +177,9 @@ fn same_given(left: &Expr, right: &Expr, bound: &mut Vec<(ColumnId, ColumnId)>) 
     })
 }
 
-fn commutes(op: &Op) -> bool {
-    match op {
-        Op::And | Op::Or | Op::Compare(Comparison::Equal | Comparison::NotEqual | Comparison::Same) => true,
-        Op::Call(function) => function.sql.iter().any(|sql| sql.starts_with("+(") || sql.starts_with("*(")),
-        _ => false,
-    }
+fn commutes(expr: &Expr) -> bool {
+    matches!(expr.op, Op::And | Op::Or | Op::Compare(Comparison::Equal | Comparison::NotEqual | Comparison::Same))
+        || (matches!(typing::called(expr), Some("+" | "*")) && expr.ty.is_numeric())
 }
 
 /// The operands of `a + b + c`.

@@ -2,18 +2,19 @@
 
 use std::collections::HashSet;
 
-use sparkql_runtime::types::intern_name;
+use sparkql_runtime::{Type, types::intern_name};
 
 use super::{
     Resolver,
     block::{Block, Clause, Env, Origin, sort_key},
     derived::{Definition, reads},
     folded,
-    group::Grouping,
+    group::{Grouping, written_keys},
     namespace::{Attribute, Namespace, Reach, Table},
     regroup::{Regroup, Ungrouped},
     set,
     star::Selected,
+    window,
 };
 use crate::{
     Diagnostic, Result, Span,
@@ -36,11 +37,13 @@ impl Resolver<'_> {
     /// Applies `select` to `input`, and then the orderings among `clauses`, which may read columns that are not selected.
     pub(super) fn select(&mut self, input: Table, select: &Select, clauses: &Clauses, env: Env) -> Result<Table> {
         let mut block = self.block(env, &input.names, Clause::Where);
-        block.named_windows = &select.windows;
+        block.named_windows = window::checked_names(&select.windows)?;
+        block.written.extend(select.items.iter().map(|item| &item.expr));
         let filter = select.filter.as_ref().map(|filter| block.condition(Clause::Where, filter)).transpose()?;
         let mut plan = input.plan.filter(filter);
 
         if let Some(group_by) = &select.group_by {
+            block.written.extend(written_keys(&group_by.groupings));
             block.time_window_among(group_by)?;
         }
         block.clause = Clause::Select;
@@ -124,6 +127,9 @@ impl Block<'_, '_> {
                 continue;
             }
             for Selected { name, value, qualifier } in self.item(item)? {
+                // A field or a variant's key is an alias too.
+                let is_part =
+                    value.as_column().is_none() && matches!(item.expr.kind, ExprKind::Name(_) | ExprKind::Path { .. });
                 let output = match value.as_column() {
                     Some(column) if item.aliases.is_empty() && local.contains(&column.id) => {
                         Attribute { column, qualifier, reach: Reach::Output }.named(name)
@@ -134,7 +140,7 @@ impl Block<'_, '_> {
                         column.into()
                     }
                 };
-                if !item.aliases.is_empty() {
+                if is_part || !item.aliases.is_empty() {
                     self.aliases.entry(folded(name)).or_default().push((output.column, Origin::LateralAlias));
                 }
                 outputs.push((output, span));
@@ -173,7 +179,9 @@ impl Block<'_, '_> {
     }
 
     fn tail(&mut self, select: &Select, clauses: &Clauses) -> Result<Tail> {
-        let having = select.having.as_ref().map(|having| self.condition(Clause::Having, having)).transpose()?;
+        self.clause = Clause::Having;
+        let having = select.having.as_ref().map(|having| typing::expr_expecting(self, having, Type::Boolean));
+        let having = having.map(|having| typing::cast(having?, Type::Boolean)).transpose()?;
         let qualify = select.qualify.as_ref().map(|qualify| self.condition(Clause::Qualify, qualify)).transpose()?;
         if let Some(qualify) = &qualify
             && !self.derived.0.iter().any(Definition::is_window)

@@ -124,6 +124,10 @@ pub fn fields(value: &Expr, span: Span) -> Result<Vec<Selected>> {
 fn without(value: Expr, paths: &[&[Ident]]) -> Result<Option<Expr>> {
     let Some(first) = paths.first() else { return Ok(Some(value)) };
     let Some(&Ident { span, .. }) = first.first() else { return Ok(None) };
+    if !matches!(value.ty, Type::Struct(_)) {
+        let message = format!("EXCEPT can leave out the fields of a struct, but not parts of {}", value.ty.sql());
+        return Err(Diagnostic::new("EXCEPT_NESTED_COLUMN_INVALID_TYPE", message, span));
+    }
     let (mut names, mut values) = (Vec::new(), Vec::new());
     for field in fields(&value, span)? {
         let inside = paths.iter().filter_map(|path| path.split_first());

@@ -5,12 +5,13 @@ use sparkql_runtime::{Field, Type, Unit};
 
 use super::{
     block::{Block, Clause},
+    group::written_keys,
     namespace::Attribute,
 };
 use crate::{
     Diagnostic, Result, Span,
     plan::{Column, Comparison, Expr, Literal, Op, Plan},
-    syntax::{self, Call, ExprKind, GroupBy, Grouping},
+    syntax::{self, Call, ExprKind, GroupBy},
     typing::{self, Scope},
 };
 
@@ -56,15 +57,8 @@ struct Lengths {
 impl Block<'_, '_> {
     /// Lets the select list read the `window` that a key makes.
     pub fn time_window_among(&mut self, group_by: &GroupBy) -> Result<()> {
-        fn keys(grouping: &Grouping) -> Vec<&syntax::Expr> {
-            match grouping {
-                Grouping::Keys(keys) => keys.iter().collect(),
-                Grouping::Rollup(units) | Grouping::Cube(units) => units.iter().flatten().collect(),
-                Grouping::Sets(sets) => sets.iter().flat_map(keys).collect(),
-            }
-        }
         self.clause = Clause::GroupBy;
-        for key in group_by.groupings.iter().flat_map(keys) {
+        for key in written_keys(&group_by.groupings) {
             if let ExprKind::Call(call) = &key.kind
                 && is_time_window(&call.name.text)
             {

@@ -1,15 +1,16 @@
 //! The views and tables of a script.
 
-use std::{collections::HashSet, mem, rc::Rc};
+use std::{mem, rc::Rc};
 
 use sparkql_runtime::{Column, Type};
 
 use super::{
     Resolver,
-    block::Env,
+    block::{Env, any_expr},
     files::Files,
     folded,
     namespace::{Attribute, Table, databases, dotted},
+    repeated,
     settings::Settings,
     with_suggestion,
 };
@@ -56,8 +57,7 @@ pub fn target_key(target: &Target) -> String {
 }
 
 pub fn check_unique<'n>(names: impl IntoIterator<Item = (&'n str, Span)>) -> Result<()> {
-    let mut seen = HashSet::new();
-    match names.into_iter().find(|(name, _)| !seen.insert(folded(name))) {
+    match repeated(names) {
         Some((name, span)) => {
             Err(Diagnostic::new("COLUMN_ALREADY_EXISTS", format!("two columns are named `{name}`"), span))
         }
@@ -262,7 +262,5 @@ fn needs_zone(plan: &Plan) -> bool {
         Op::Subquery(subquery) => needs_zone(&subquery.query.plan),
         _ => false,
     };
-    let mut found = false;
-    plan.visit(&mut |plan| found |= plan.exprs().into_iter().any(|expr| expr.any(&test)));
-    found
+    any_expr(plan, &|expr| expr.any(&test))
 }

@@ -6,7 +6,7 @@ use super::{
     aggregate::{is_aggregate, unsupported_clause},
     block::{Block, Clause, Within, is_fixed},
     derived::{Definition, Over},
-    with_suggestion,
+    repeated, with_suggestion,
 };
 use crate::{
     Diagnostic, Result, Span,
@@ -39,6 +39,15 @@ pub struct Spec<'s> {
     pub partition_by: &'s [syntax::Expr],
     pub order_by: &'s [syntax::SortKey],
     pub frame: Option<&'s syntax::Frame>,
+}
+
+/// The definitions of a `WINDOW` clause, if no two have one name.
+pub fn checked_names(named: &[(syntax::Ident, syntax::Window)]) -> Result<&[(syntax::Ident, syntax::Window)]> {
+    if let Some((name, span)) = repeated(named.iter().map(|(name, _)| (name.text.as_str(), name.span))) {
+        let message = format!("this WINDOW clause has defined `{name}` already");
+        return Err(Diagnostic::new("INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION", message, span));
+    }
+    Ok(named)
 }
 
 /// Follows the name of a window, perhaps through other names, to its definition among `named`.
