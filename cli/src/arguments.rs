@@ -1,6 +1,6 @@
 //! What can be said on the command line.
 
-use std::{ffi::OsString, fs, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 use sparkql_compiler::Source;
@@ -50,6 +50,14 @@ pub enum Command {
         /// Prints the generated Rust instead
         #[arg(long)]
         rust: bool,
+    },
+    /// Runs the query files in a folder, and compares what they give with their snapshots
+    Test {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Makes what they give now their snapshots
+        #[arg(long)]
+        accept: bool,
     },
     /// Shows where the cache is and how large
     Cache {
@@ -104,8 +112,6 @@ fn run_flags(matches: &ArgMatches) -> Vec<Given> {
 impl Script {
     pub fn read(self) -> Result<Source, Failure> {
         let Some(file) = self.file else { return Ok(Source::new("query", self.sql.unwrap_or_default())) };
-        let text = fs::read_to_string(&file)
-            .map_err(|error| Failure::Call(format!("the script {} cannot be read: {error}", file.display())))?;
-        Ok(Source::new(file.display().to_string(), text.trim_start_matches('\u{feff}')))
+        Source::read(&file).map_err(|error| Failure::Call(format!("the script {} cannot be read: {error}", file.display())))
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     arguments::{Command, Given, Inspected},
     cache::{Build, Cache},
     runner::{Runner, failure},
-    schema,
+    schema, snapshot,
 };
 
 pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure> {
@@ -41,6 +41,7 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
                 Ok(format!("{}\n", sparkql_compiler::expanded(source, &Macros::default()).map_err(failure(source))?))
             }
         })?,
+        Command::Test { folder, accept } => return snapshot::test(&folder, accept),
         Command::Cache { clear } => {
             let cache = Cache::open()?;
             if clear {

@@ -7,6 +7,7 @@ mod cache;
 mod commands;
 mod runner;
 mod schema;
+mod snapshot;
 
 use std::process::ExitCode;
 

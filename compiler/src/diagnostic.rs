@@ -1,6 +1,6 @@
 //! Places in SQL text, and the errors that point at them.
 
-use std::hash::{Hash, Hasher};
+use std::{fs, hash::{Hash, Hasher}, io, path::Path};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use sparkql_runtime::{Error, error::Printable};
@@ -46,6 +46,11 @@ pub struct Source {
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Source {
         Source { name: name.into(), text: text.into() }
+    }
+
+    /// The script in a file, without the byte-order mark that some editors add.
+    pub fn read(file: &Path) -> io::Result<Source> {
+        Ok(Source::new(file.display().to_string(), fs::read_to_string(file)?.trim_start_matches('\u{feff}')))
     }
 
     /// The lines of `span` with a mark under it, below their file and position.

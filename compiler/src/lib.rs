@@ -8,6 +8,7 @@ mod diagnostic;
 pub mod expand;
 pub mod generate;
 mod host;
+pub mod module;
 pub mod optimise;
 pub mod plan;
 pub mod resolve;

@@ -59,6 +59,16 @@ pub fn divide_rounded(dividend: i128, divisor: i128) -> i128 {
 }
 
 impl Decimal {
+    /// The digits for a parameter of type `ty`. Rounding is refused, since it would change what a comparison means.
+    pub fn exactly(self, ty: Type) -> Result<i128> {
+        let digits = self.to_type(ty)?;
+        if Decimal::of(digits, ty).rescale(MAX_PRECISION, self.scale) == Some(self.digits) {
+            return Ok(digits);
+        }
+        let error = Error::new("INVALID_PARAMETER_VALUE", format!("{self} has more places than {} holds", ty.sql()));
+        Err(error.with_help("a cast in the SQL gives the parameter another type"))
+    }
+
     #[inline]
     pub const fn new(digits: i128, precision: u8, scale: u8) -> Decimal {
         Decimal { digits, precision, scale }

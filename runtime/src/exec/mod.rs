@@ -31,7 +31,7 @@ pub(crate) use inputs::{Input, locked};
 pub use limit::Limit;
 pub use memory::{Memory, Reservation};
 pub use range::Range;
-pub use worker::Worker;
+pub use worker::{STACK_SIZE, Worker};
 
 use crate::{Column, Result, Type, Value};
 

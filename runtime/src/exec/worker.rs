@@ -37,7 +37,7 @@ struct State {
 }
 
 /// Generated code for a wide or deep query has large frames until it is optimised.
-const STACK_SIZE: usize = 16 << 20;
+pub const STACK_SIZE: usize = 16 << 20;
 
 /// Threads that all the runs in the process have started beside their callers.
 static HELPERS: AtomicUsize = AtomicUsize::new(0);

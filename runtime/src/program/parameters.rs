@@ -1,6 +1,6 @@
 //! The values of `--param`, as the types that the script gives them.
 
-use crate::{Arena, Parameter, Result, Type, Value, cast, datetime::Zone, error::nearest, function::variant};
+use crate::{Arena, Decimal, Parameter, Result, Type, Value, cast, datetime::Zone, error::nearest, function::variant};
 
 /// The text that is given for each of `wanted`, or what is wrong with the call.
 pub fn match_up<'a>(wanted: &[&str], given: &'a [(String, String)]) -> Result<Vec<&'a str>, String> {
@@ -36,6 +36,10 @@ fn read<'a>(text: &'a str, ty: Type, zone: &Zone, arena: &'a Arena) -> Result<Va
             let items = text.split_terminator(',').map(|item| read(item, *element, zone, arena));
             Ok(Value::List(arena.try_collect(items)?))
         }
+        Type::Decimal(..) => match Decimal::parse(text.trim()) {
+Ok(given) => given.exactly(ty).map(Value::I128),
+Err(_) => Err(cast::failure(Value::Str(text), Type::String, ty)),
+},
         _ if ty.is_nested() || ty == Type::Variant => {
             cast::value(Value::Variant(variant::parse_json(text, arena)?), Type::Variant, ty, zone, arena)
         }

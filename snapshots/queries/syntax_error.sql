@@ -1,0 +1,2 @@
+SELECT id FROM range(3)
+WHERE (id > 1;
