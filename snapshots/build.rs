@@ -19,10 +19,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .and_then(|plan| Ok((plan.to_string(), generate::pretty(generate::program(&plan, &source)?)?)));
         match compiled {
             Ok((plan, items)) => {
-                writeln!(modules, "#[allow(warnings, clippy::all)] mod {name} {{ use sparkql_runtime as rt; {items} }}")?;
+                writeln!(
+                    modules,
+                    "#[allow(warnings, clippy::all)] mod {name} {{ use sparkql_runtime as rt; {items} }}"
+                )?;
                 writeln!(queries, "({name:?}, {plan:?}, Some(&{name}::PROGRAM)),")?;
             }
-            Err(mistake) => writeln!(queries, "({name:?}, {:?}, None),", format!("error: {}", mistake.render(&source)))?,
+            Err(mistake) => {
+                writeln!(queries, "({name:?}, {:?}, None),", format!("error: {}", mistake.render(&source)))?
+            }
         }
     }
     let list = format!("static QUERIES: &[(&str, &str, Option<&Program>)] = &[{queries}];");

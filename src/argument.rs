@@ -70,9 +70,9 @@ impl Bound {
             (Bound::Path(path), _) => Value::Str(path.to_str().ok_or_else(|| invalid("a path must be UTF-8"))?),
             (Bound::Bytes(bytes), _) => Value::Bytes(bytes),
             (Bound::Decimal(decimal), _) => Value::I128(decimal.0.exactly(ty)?),
-            (Bound::Duration(length), _) => {
-                Value::I64(length.as_micros().try_into().map_err(|_| invalid("the duration is too long for an interval"))?)
-            }
+            (Bound::Duration(length), _) => Value::I64(
+                length.as_micros().try_into().map_err(|_| invalid("the duration is too long for an interval"))?,
+            ),
             (Bound::Variant(variant), _) => Value::Variant(variant.borrowed()),
             (Bound::List(items), Type::Array(element)) => {
                 Value::List(arena.try_collect(items.iter().map(|item| item.value(*element, arena)))?)

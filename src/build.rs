@@ -66,7 +66,8 @@ impl Config {
     /// Compiles the query files in `folder`. Cargo runs the script again only when one of them changes, or a file that
     /// a schema was inferred from.
     pub fn compile_dir(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        let out = env::var_os("OUT_DIR").ok_or_else(|| Error("OUT_DIR is not set: call this from a build script".into()))?;
+        let out =
+            env::var_os("OUT_DIR").ok_or_else(|| Error("OUT_DIR is not set: call this from a build script".into()))?;
         let (out, mut mistakes) = (PathBuf::from(out).join("sparkql_queries.rs"), Vec::new());
         watch(folder.as_ref());
         let rust = self.modules(folder.as_ref(), &mut mistakes)?;
@@ -74,14 +75,19 @@ impl Config {
             return Err(Error(mistakes.join("\n\nerror: ")));
         }
         // A file that is left alone does not make cargo compile the crate again.
-        if fs::read_to_string(&out).is_ok_and(|before| before == rust) { Ok(()) } else { fs::write(&out, rust).map_err(trouble(&out)) }
+        if fs::read_to_string(&out).is_ok_and(|before| before == rust) {
+            Ok(())
+        } else {
+            fs::write(&out, rust).map_err(trouble(&out))
+        }
     }
 
     fn modules(&self, folder: &Path, mistakes: &mut Vec<String>) -> Result<String, Error> {
         let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let (mut paths, mut rust): (Vec<PathBuf>, _) = (entries.map_err(trouble(folder))?, String::new());
         paths.sort();
-        for path in paths.iter().filter(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.')) {
+        for path in paths.iter().filter(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with('.'))
+        {
             let items = match path.extension() {
                 _ if path.is_dir() => self.modules(path, mistakes)?,
                 Some(extension) if extension == "sql" => self.items(path)?.unwrap_or_else(|mistake| {
@@ -91,8 +97,10 @@ impl Config {
                 _ => continue,
             };
             if !items.is_empty() {
-                let name = module::identifier(&path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_"));
-                let name = name.ok_or_else(|| Error(format!("{} needs a name that a Rust module can have", path.display())))?;
+                let name =
+                    module::identifier(&path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_"));
+                let name =
+                    name.ok_or_else(|| Error(format!("{} needs a name that a Rust module can have", path.display())))?;
                 rust += &format!("/// Compiled by sparkql.\n#[allow(non_snake_case)]\npub mod {name} {{\n{items}}}\n");
             }
         }
@@ -101,7 +109,8 @@ impl Config {
 
     /// The items of a query's module, or the mistake in it.
     fn items(&self, file: &Path) -> Result<Result<String, String>, Error> {
-        let attributes = self.attributes.parse().map_err(|error| Error(format!("{} is not Rust: {error}", self.attributes)))?;
+        let attributes =
+            self.attributes.parse().map_err(|error| Error(format!("{} is not Rust: {error}", self.attributes)))?;
         let source = Source::read(file).map_err(trouble(file))?;
         let module = module::compile(&source, Setting { macros: &self.macros, attributes, base: PathBuf::new() });
         Ok(module.map_err(|mistake| mistake.render(&source)).map(|module| {

@@ -22,7 +22,6 @@
 //! name, compiles a folder of queries from a build script. Each gives a [`Query`].
 
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
 
 mod argument;
 #[cfg(feature = "build")]

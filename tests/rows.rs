@@ -60,7 +60,9 @@ fn a_parameter_stays_a_value() {
     assert_eq!(sparkql!("SELECT :text::string AS text", text).collect().unwrap()[0].text.as_ref(), Some(&text));
     let above = |least: &str| {
         let least: Decimal = least.parse().unwrap();
-        sparkql!("SELECT price FROM VALUES (1.01) AS t(price) WHERE price > :least", least).collect().map(|rows| rows.len())
+        sparkql!("SELECT price FROM VALUES (1.01) AS t(price) WHERE price > :least", least)
+            .collect()
+            .map(|rows| rows.len())
     };
     assert_eq!(above("1.000"), Ok(1));
     assert_eq!(above("1.005").unwrap_err().condition(), "INVALID_PARAMETER_VALUE");

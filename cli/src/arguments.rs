@@ -112,6 +112,7 @@ fn run_flags(matches: &ArgMatches) -> Vec<Given> {
 impl Script {
     pub fn read(self) -> Result<Source, Failure> {
         let Some(file) = self.file else { return Ok(Source::new("query", self.sql.unwrap_or_default())) };
-        Source::read(&file).map_err(|error| Failure::Call(format!("the script {} cannot be read: {error}", file.display())))
+        Source::read(&file)
+            .map_err(|error| Failure::Call(format!("the script {} cannot be read: {error}", file.display())))
     }
 }

@@ -57,7 +57,9 @@ fn judge(file: &Path, accept: bool) -> io::Result<Result<&'static str, String>> 
     Ok(match before {
         Some(before) if before == now => Ok("ok"),
         _ if accept => fs::write(&path, now).map(|()| Ok("accepted"))?,
-        Some(before) => Err(similar::TextDiff::from_lines(&before, &now).unified_diff().header("snapshot", "now").to_string()),
+        Some(before) => {
+            Err(similar::TextDiff::from_lines(&before, &now).unified_diff().header("snapshot", "now").to_string())
+        }
         None => Err(format!("it has no snapshot; --accept would write this one:\n{now}")),
     })
 }
@@ -69,17 +71,31 @@ fn snapshot(file: &Path) -> io::Result<String> {
     let parameters: Vec<_> = parameters.map(|parameter| format!("--param={}", parameter.trim())).collect();
     let call = |words: &[&std::ffi::OsStr]| {
         let (folder, name) = (std::path::absolute(file)?.with_file_name(""), file.file_name().unwrap_or_default());
-        Command::new(env::current_exe()?).args(words).args(&parameters).arg("--").arg(name).current_dir(folder).stdin(Stdio::null()).output()
+        Command::new(env::current_exe()?)
+            .args(words)
+            .args(&parameters)
+            .arg("--")
+            .arg(name)
+            .current_dir(folder)
+            .stdin(Stdio::null())
+            .output()
     };
     // One thread makes sums of doubles the same to the last digit.
     let report = tempfile::NamedTempFile::new()?;
-    let run = call(&["run".as_ref(), "--format=json".as_ref(), "--threads=1".as_ref(), "--report".as_ref(), report.path().as_ref()])?;
+    let run = call(&[
+        "run".as_ref(),
+        "--format=json".as_ref(),
+        "--threads=1".as_ref(),
+        "--report".as_ref(),
+        report.path().as_ref(),
+    ])?;
     let mut text = format!("{MARK}{FORMAT}\n");
     if !run.status.success() {
         let said = String::from_utf8_lossy(&run.stderr);
         let condition = said.lines().find_map(|line| line.strip_prefix("error: [")?.split(['.', ']']).next());
         // A missing tool or parameter is no answer of the query's.
-        let condition = condition.filter(|_| run.status.code() == Some(1)).ok_or_else(|| io::Error::other(said.to_string()))?;
+        let condition =
+            condition.filter(|_| run.status.code() == Some(1)).ok_or_else(|| io::Error::other(said.to_string()))?;
         return Ok(text + &format!("error: {condition}\n"));
     }
     text += &format!("schema: {}", String::from_utf8_lossy(&call(&["schema".as_ref(), "--ddl".as_ref()])?.stdout));

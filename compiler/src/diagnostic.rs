@@ -1,6 +1,11 @@
 //! Places in SQL text, and the errors that point at them.
 
-use std::{fs, hash::{Hash, Hasher}, io, path::Path};
+use std::{
+    fs,
+    hash::{Hash, Hasher},
+    io,
+    path::Path,
+};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use sparkql_runtime::{Error, error::Printable};

@@ -37,17 +37,20 @@ impl Script {
 
     pub fn in_file(literal: &LitStr) -> Result<Script> {
         let (file, span) = (package_folder().join(literal.value()), literal.span());
-        let source = Source::read(&file).map_err(|error| Error::new(span, format!("{} cannot be read: {error}", literal.value())))?;
+        let source = Source::read(&file)
+            .map_err(|error| Error::new(span, format!("{} cannot be read: {error}", literal.value())))?;
         Ok(Script { source: Source { name: literal.value(), ..source }, file: Some(file), span })
     }
 
     /// The items of the script's module, and its parameters.
     fn compile(&self, attributes: TokenStream) -> Result<(TokenStream, Vec<Parameter>)> {
         let setting = Setting { macros: &Macros::default(), attributes, base: package_folder() };
-        let module = module::compile(&self.source, setting).map_err(|mistake| Error::new(self.span, mistake.render(&self.source)))?;
+        let module = module::compile(&self.source, setting)
+            .map_err(|mistake| Error::new(self.span, mistake.render(&self.source)))?;
         let items: TokenStream = module.items.parse()?;
         let watched = self.file.iter().chain(&module.depends_on);
-        let watched = watched.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_WATCHED));
+        let watched =
+            watched.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_WATCHED));
         let watched = watched.filter_map(|file| fs::canonicalize(file).ok()?.into_os_string().into_string().ok());
         Ok((quote!(#items #(const _: &[u8] = ::core::include_bytes!(#watched);)*), module.parameters))
     }
@@ -57,7 +60,9 @@ impl Script {
         let (outer, of_rows): (Vec<_>, Vec<_>) = attributes.iter().partition(of_module);
         let (items, _) = self.compile(quote!(#(#of_rows)*))?;
         // A derive may be named as the code around the macro has imported it.
-        Ok(quote!(#(#outer)* #visibility mod #name { #[allow(unused_imports, clippy::wildcard_imports)] use super::*; #items }))
+        Ok(
+            quote!(#(#outer)* #visibility mod #name { #[allow(unused_imports, clippy::wildcard_imports)] use super::*; #items }),
+        )
     }
 
     pub fn call(&self, arguments: &[Argument]) -> Result<TokenStream> {
@@ -80,8 +85,13 @@ impl Script {
                 }
             }
         }
-        for Parameter { name, .. } in parameters.iter().filter(|it| !arguments.iter().any(|given| given.name.unraw() == it.name)) {
-            errors.push(Error::new(self.span, format!("[UNBOUND_SQL_PARAMETER] :{name} has no value; add `{name} = ...`")));
+        for Parameter { name, .. } in
+            parameters.iter().filter(|it| !arguments.iter().any(|given| given.name.unraw() == it.name))
+        {
+            errors.push(Error::new(
+                self.span,
+                format!("[UNBOUND_SQL_PARAMETER] :{name} has no value; add `{name} = ...`"),
+            ));
         }
         if let Some(mut first) = errors.pop() {
             first.extend(errors);
@@ -115,7 +125,9 @@ fn bound(Parameter { name, kind, ty, .. }: &Parameter, value: &Expr) -> TokenStr
     let is_integer = ["i8", "i16", "i32", "i64"].contains(&ty.to_string().as_str());
     let own_type = match value {
         Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) if is_integer && number.suffix().is_empty() => ty.clone(),
-        Expr::Lit(ExprLit { lit: Lit::Float(number), .. }) if ty.to_string() == "f32" && number.suffix().is_empty() => ty.clone(),
+        Expr::Lit(ExprLit { lit: Lit::Float(number), .. }) if ty.to_string() == "f32" && number.suffix().is_empty() => {
+            ty.clone()
+        }
         _ if value.to_token_stream().to_string() == "None" => quote!(::core::option::Option<#ty>),
         _ => quote_spanned!(span=> _),
     };

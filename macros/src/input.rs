@@ -42,7 +42,10 @@ impl Parse for Input {
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }
-        Ok(Input::Call(Call { script, arguments: input.parse_terminated(Argument::parse, Token![,])?.into_iter().collect() }))
+        Ok(Input::Call(Call {
+            script,
+            arguments: input.parse_terminated(Argument::parse, Token![,])?.into_iter().collect(),
+        }))
     }
 }
 

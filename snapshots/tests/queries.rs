@@ -20,7 +20,9 @@ fn run(program: &Program, settings: Settings) -> String {
         reader.read_to_string(&mut shown).map(|_| shown).unwrap()
     });
     let table = output::table(program.columns.unwrap_or_default(), Screen::File, &Zone::prepare(program.zone).unwrap());
-    let outcome = table.start(Box::new(writer)).and_then(|table| (program.run)(&context, &[], &table).and_then(|()| table.close()));
+    let outcome = table
+        .start(Box::new(writer))
+        .and_then(|table| (program.run)(&context, &[], &table).and_then(|()| table.close()));
     let error = outcome.err().map(|error| format!("\nerror: {error}")).unwrap_or_default();
     format!("{}{}{error}", shown.join().unwrap(), context.report())
 }

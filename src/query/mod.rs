@@ -116,7 +116,8 @@ impl<R: Struct + Send + 'static> Query<R> {
     /// # Ok::<(), sparkql::Error>(())
     /// ```
     pub fn show(self) -> Result<()> {
-        let (columns, zone, run) = (self.program.columns.unwrap_or_default(), Zone::prepare(self.program.zone)?, self.start());
+        let (columns, zone, run) =
+            (self.program.columns.unwrap_or_default(), Zone::prepare(self.program.zone)?, self.start());
         let table = output::table(columns, Screen::of_stdout(), &zone).start(Box::new(io::stdout()))?;
         let outcome = run.deliver_to(&table).and_then(|()| table.close());
         if !run.context.report().is_empty() {
@@ -143,7 +144,9 @@ impl Run {
     fn deliver_to(&self, sink: &dyn Sink) -> Result<()> {
         let arena = Arena::new();
         let values = self.arguments.iter().zip(self.program.parameters).map(|(argument, parameter)| {
-            argument.value(parameter.ty, &arena).map_err(|error| error.with_note(format!("it is the value of :{}", parameter.name)))
+            argument
+                .value(parameter.ty, &arena)
+                .map_err(|error| error.with_note(format!("it is the value of :{}", parameter.name)))
         });
         let outcome = (self.program.run)(&self.context, arena.try_collect(values)?, sink);
         if log::log_enabled!(target: "sparkql", log::Level::Warn) && !self.context.report().is_empty() {

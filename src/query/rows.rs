@@ -44,7 +44,8 @@ impl<R> Received<R> {
 
     /// `None` says that the query's thread is gone.
     fn take(&mut self, message: Option<Message<R>>) {
-        let lost = || Message::End(Err(Error::new("INTERNAL_ERROR", "the query's thread ended early, or could not start")));
+        let lost =
+            || Message::End(Err(Error::new("INTERNAL_ERROR", "the query's thread ended early, or could not start")));
         match message.unwrap_or_else(lost) {
             Message::Rows(rows) => self.batch = rows.into_iter(),
             Message::End(outcome) => (self.error, self.ended) = (outcome.err(), true),

@@ -73,7 +73,8 @@ impl FromStr for Decimal {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Decimal, Error> {
-        let invalid = |_| Error::new("CAST_INVALID_INPUT", format!("{} is not a decimal of up to 38 digits", quoted(text)));
+        let invalid =
+            |_| Error::new("CAST_INVALID_INPUT", format!("{} is not a decimal of up to 38 digits", quoted(text)));
         rt::Decimal::parse(text).map(Decimal).map_err(invalid)
     }
 }

@@ -42,7 +42,13 @@ pub(super) fn of(script: &Script) -> Result<Vec<Parameter>> {
             let Plan::Scan(scan) = plan else { return };
             let path = path_of(&scan.source.options).filter(|path| path.args.is_empty());
             paths.extend(path);
-            others.extend(scan.source.options.iter().map(|(_, value)| value).filter(|&value| !path.is_some_and(|path| std::ptr::eq(path, value))));
+            others.extend(
+                scan.source
+                    .options
+                    .iter()
+                    .map(|(_, value)| value)
+                    .filter(|&value| !path.is_some_and(|path| std::ptr::eq(path, value))),
+            );
         });
     }
     let parameter = |(at, parameter): (usize, &crate::plan::Parameter)| {
@@ -55,9 +61,15 @@ pub(super) fn of(script: &Script) -> Result<Vec<Parameter>> {
         } else {
             Kind::Value
         };
-        let unsupported = || Diagnostic::unsupported(format_args!("a parameter of the type {}", parameter.ty.sql()), parameter.span);
-        let ty = if kind == Kind::Source { quote!(::sparkql::Source) } else { rust_type(parameter.ty).ok_or_else(unsupported)? };
-        let field = identifier(&parameter.name).ok_or_else(|| not_a_field("parameter", &parameter.name, parameter.span))?;
+        let unsupported =
+            || Diagnostic::unsupported(format_args!("a parameter of the type {}", parameter.ty.sql()), parameter.span);
+        let ty = if kind == Kind::Source {
+            quote!(::sparkql::Source)
+        } else {
+            rust_type(parameter.ty).ok_or_else(unsupported)?
+        };
+        let field =
+            identifier(&parameter.name).ok_or_else(|| not_a_field("parameter", &parameter.name, parameter.span))?;
         Ok(Parameter { name: parameter.name.clone(), field, kind, ty })
     };
     script.parameters.iter().enumerate().map(parameter).collect()
@@ -86,7 +98,11 @@ fn rust_type(ty: Type) -> Option<TokenStream> {
 pub(super) fn declare(parameters: &[Parameter]) -> TokenStream {
     let fields = parameters.iter().map(|Parameter { name, field, kind, ty }| {
         let doc = format!(" The value of `:{name}`.");
-        if *kind == Kind::Optional { quote!(#[doc = #doc] pub #field: Option<#ty>) } else { quote!(#[doc = #doc] pub #field: #ty) }
+        if *kind == Kind::Optional {
+            quote!(#[doc = #doc] pub #field: Option<#ty>)
+        } else {
+            quote!(#[doc = #doc] pub #field: #ty)
+        }
     });
     let arguments = parameters.iter().map(|Parameter { name, field, kind, ty }| match kind {
         Kind::Source => quote!(::sparkql::private::source(#name, params.#field)),

@@ -14,7 +14,10 @@ pub(super) fn declare(result: Option<&Statement>, attributes: &TokenStream) -> R
     let columns: Vec<_> = result.iter().flat_map(|result| &result.query.columns).map(|it| it.described()).collect();
     let (span, named) = (result.map(|result| result.span).unwrap_or_default(), attributes.to_string());
     let named: HashSet<_> = named.split(|c: char| !c.is_alphanumeric()).collect();
-    let derives = ["Clone", "Debug", "PartialEq"].into_iter().filter(|name| !named.contains(name)).map(|name| format_ident!("{name}"));
+    let derives = ["Clone", "Debug", "PartialEq"]
+        .into_iter()
+        .filter(|name| !named.contains(name))
+        .map(|name| format_ident!("{name}"));
     let attributes = quote!(#[derive(#(#derives),*)] #attributes);
     let mut structs = Structs { attributes, span, names: HashSet::new(), items: Vec::new() };
     structs.declare("Row", " One row of the result.", &columns)?;
@@ -55,11 +58,15 @@ struct Structs {
 impl Structs {
     fn declare(&mut self, name: &str, doc: &str, columns: &[Column]) -> Result<Ident> {
         let numbered = (2..).map(|number| format!("{name}{number}"));
-        let name = std::iter::once(name.to_owned()).chain(numbered).find(|name| self.names.insert(name.clone())).unwrap_or_default();
+        let name = std::iter::once(name.to_owned())
+            .chain(numbered)
+            .find(|name| self.names.insert(name.clone()))
+            .unwrap_or_default();
         let (mut fields, mut types, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for column in columns {
             let help = "give it another with AS";
-            let field = identifier(column.name).ok_or_else(|| not_a_field("column", column.name, self.span).with_help(help))?;
+            let field =
+                identifier(column.name).ok_or_else(|| not_a_field("column", column.name, self.span).with_help(help))?;
             if !seen.insert(field.to_string()) {
                 let message = format!("two columns have the name `{}`, and a Rust struct cannot", column.name);
                 return Err(Diagnostic::new("COLUMN_ALREADY_EXISTS", message, self.span).with_help(help));
@@ -69,7 +76,8 @@ impl Structs {
             fields.push(field);
         }
         let docs = columns.iter().map(|column| format!(" `{}`", sparkql_runtime::error::Printable(&column.ty.sql())));
-        let (name, attributes, positions) = (format_ident!("{name}"), &self.attributes, (0..fields.len()).map(syn::Index::from));
+        let (name, attributes, positions) =
+            (format_ident!("{name}"), &self.attributes, (0..fields.len()).map(syn::Index::from));
         // Filling in place leaves rustc one value to drop, however many fields can fail.
         self.items.push(quote! {
             #[doc = #doc]

@@ -48,7 +48,11 @@ fn by_extension(path: &str) -> Option<&'static str> {
 }
 
 /// Finds the format for `read_files`, and adds its defaults to the options.
-pub(super) fn for_read_files(given: &mut Given, listing: &Result<(Options, Listing)>) -> Result<Format> {
+pub(super) fn for_read_files(
+    given: &mut Given,
+    declared: Option<&[Column]>,
+    listing: &Result<(Options, Listing)>,
+) -> Result<Format> {
     let span = given.span_of("path");
     let mut paths: Vec<&str> = given.visible_path().into_iter().chain(given.path_ending()).collect();
     if let Ok((_, listing)) = listing
@@ -67,7 +71,8 @@ pub(super) fn for_read_files(given: &mut Given, listing: &Result<(Options, Listi
         },
         (None, None) => match listing {
             Err(missing) if given.visible_path().is_some() => return Err(missing.clone()),
-            _ => guessed(given).ok_or_else(|| unclear("no extension tells the format of the files".to_owned()))?,
+            _ => guessed(given, declared)
+                .ok_or_else(|| unclear("no extension tells the format of the files".to_owned()))?,
         },
     };
     let is_tabbed = !paths.is_empty() && paths.iter().all(|path| path.to_ascii_lowercase().contains(".tsv"));
@@ -83,12 +88,12 @@ pub(super) fn for_read_files(given: &mut Given, listing: &Result<(Options, Listi
 }
 
 /// Where the path is a parameter, a variant column stands for JSON, and a flat schema for CSV.
-fn guessed(given: &Given) -> Option<Format> {
+fn guessed(given: &Given, declared: Option<&[Column]>) -> Option<Format> {
     if given.has("singleVariantColumn") {
         return Some(Format::Json);
     }
-    let is_flat = |columns: Vec<Column>| columns.iter().all(|column| check_type(Format::Csv, column).is_ok());
-    given.schema().ok()?.map(|columns| if is_flat(columns) { Format::Csv } else { Format::Json })
+    let is_flat = |columns: &[Column]| columns.iter().all(|column| check_type(Format::Csv, column).is_ok());
+    declared.map(|columns| if is_flat(columns) { Format::Csv } else { Format::Json })
 }
 
 pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {

@@ -51,7 +51,7 @@ pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
     let listing = look(&given, host, declared.is_some() || common.variant_column.is_some());
     let format = match format {
         Some(format) => format,
-        None => format::for_read_files(&mut given, &listing)?,
+        None => format::for_read_files(&mut given, declared.as_deref(), &listing)?,
     };
     format::check_options(format, &given)?;
     // The format may have added defaults.

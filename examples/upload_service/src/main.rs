@@ -38,7 +38,9 @@ fn answer(body: &mut dyn Read) -> (u16, Value) {
         Ok(size) if size > LARGEST_UPLOAD => (413, json!({"error": "the upload is larger than 64 MiB"})),
         Ok(_) => match total(upload) {
             Ok(totals) => (200, totals),
-            Err(error) => (422, json!({"error": error.message(), "condition": error.condition(), "line": error.line()})),
+            Err(error) => {
+                (422, json!({"error": error.message(), "condition": error.condition(), "line": error.line()}))
+            }
         },
     }
 }
@@ -56,6 +58,9 @@ fn main() -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
 #[test]
 fn answers_with_totals_or_the_cause() {
     let (status, body) = answer(&mut &include_bytes!("../../data/harvest.csv")[..]);
-    assert_eq!((status, &body["totals"][0], &body["malformed"]), (200, &json!({"fruit": "medlar", "crates": 3}), &json!(2)));
+    assert_eq!(
+        (status, &body["totals"][0], &body["malformed"]),
+        (200, &json!({"fruit": "medlar", "crates": 3}), &json!(2))
+    );
     assert_eq!(answer(&mut &b"name,age\nash,3\n"[..]).0, 422);
 }

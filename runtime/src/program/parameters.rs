@@ -37,9 +37,9 @@ fn read<'a>(text: &'a str, ty: Type, zone: &Zone, arena: &'a Arena) -> Result<Va
             Ok(Value::List(arena.try_collect(items)?))
         }
         Type::Decimal(..) => match Decimal::parse(text.trim()) {
-Ok(given) => given.exactly(ty).map(Value::I128),
-Err(_) => Err(cast::failure(Value::Str(text), Type::String, ty)),
-},
+            Ok(given) => given.exactly(ty).map(Value::I128),
+            Err(_) => Err(cast::failure(Value::Str(text), Type::String, ty)),
+        },
         _ if ty.is_nested() || ty == Type::Variant => {
             cast::value(Value::Variant(variant::parse_json(text, arena)?), Type::Variant, ty, zone, arena)
         }
