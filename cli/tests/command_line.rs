@@ -1,0 +1,103 @@
+//! The commands, their flags and their statuses.
+
+mod common;
+
+use std::{
+    fs,
+    io::{Read, Write},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use common::{run, sparkql};
+
+/// The status, standard output and standard error.
+fn outcome(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let [out, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, said)
+}
+
+#[test]
+fn the_examples_give_their_snapshots() {
+    let (status, out, said) = outcome(sparkql().arg("test").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")));
+    assert_eq!(status, 0, "{out}{said}");
+}
+
+#[test]
+fn a_snapshot_that_differs_is_shown_and_kept_until_it_is_accepted() {
+    let folder = tempfile::tempdir().unwrap();
+    let (query, snapshot) = (folder.path().join("q.sql"), folder.path().join("q.snap"));
+    let test = |flags: &[&str]| outcome(sparkql().arg("test").arg(folder.path()).args(flags));
+    fs::write(&query, "-- param: n=2\nSELECT :n::int AS n").unwrap();
+    assert_eq!(test(&[]).0, 1);
+    assert_eq!(test(&["--accept"]).0, 0);
+    let stored = "sparkql snapshot 1\nschema: struct<n:int>\nmalformed: 0\n{\"n\":2}\n";
+    assert_eq!(fs::read_to_string(&snapshot).unwrap(), stored);
+    fs::write(&query, "-- param: n=3\nSELECT :n::int AS n").unwrap();
+    let (status, out, _) = test(&[]);
+    assert!(status == 1 && out.contains("-{\"n\":2}") && out.contains("+{\"n\":3}"), "{out}");
+    assert_eq!(fs::read_to_string(&snapshot).unwrap(), stored);
+}
+
+#[test]
+fn parameters_are_bound_when_the_program_runs() {
+    let query = "SELECT id FROM range(9) WHERE id IN (:ids) AND id > :min";
+    let call = |flags: &[&str]| outcome(sparkql().args(["run", "--format=csv", "-e", query]).args(flags));
+    assert_eq!(call(&["--param=ids=1,4,7", "--param=min=2"]).1, "id\n4\n7\n");
+    // Nothing is built for other values, so no rustc is needed.
+    let cached = outcome(sparkql().env("RUSTC", "absent").args(["run", "--format=csv", "-e", query, "--param=ids=[8]", "--param=min=0"]));
+    assert_eq!(cached.1, "id\n8\n");
+    for (flags, words) in [
+        (&["--param=ids=1"][..], ":min has no value"),
+        (&["--param=ids=1", "--param=min=two"], ":min must be BIGINT"),
+        (&["--param=ids=1", "--param=mni=2"], "did you mean :min?"),
+    ] {
+        let (status, _, said) = call(flags);
+        assert!(status == 2 && said.contains(words), "{status}: {said}");
+    }
+}
+
+#[test]
+fn a_missing_rustc_is_named() {
+    let (status, _, said) = outcome(sparkql().env("RUSTC", "absent").args(["run", "-e", "SELECT 'never built'"]));
+    assert!(status == 1 && said.contains("needs Rust"), "{said}");
+}
+
+#[test]
+fn check_lists_every_mistake() {
+    let (status, _, said) = outcome(sparkql().args(["check", "-e", "CREATE TEMP VIEW v AS SELECT nope; SELECT upper()"]));
+    assert!(status == 1 && said.contains("UNRESOLVED_COLUMN") && said.contains("WRONG_NUM_ARGS"), "{said}");
+}
+
+#[test]
+fn schema_prints_sparks_tree() {
+    let tree = "root\n |-- id: long (nullable = false)\n |-- tags: array (nullable = false)\n |    |-- element: string (containsNull = true)\n";
+    assert_eq!(outcome(sparkql().args(["schema", "-e", "SELECT id, array('a', NULL) AS tags FROM range(1)"])).1, tree);
+}
+
+#[test]
+fn standard_input_is_read_for_its_schema_and_then_for_its_rows() {
+    let mut command = sparkql();
+    command.args(["run", "--format=json", "-e", "SELECT sum(n) AS total FROM read_files('-', format => 'csv')"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(b"n\n1\n2.5\n").unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"{\"total\":3.5}\n");
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_end() {
+    let mut command = sparkql();
+    command.args(["run", "--format=csv", "-e", "SELECT id FROM range(1000000000000)"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+}
+
+#[test]
+fn names_and_strings_never_become_code() {
+    let hostile = "*/ \"} fn main() {\u{202e}";
+    let view = format!("CREATE TEMP VIEW `{hostile}\n` AS SELECT r'{hostile}' AS `{hostile}`; SELECT * FROM `{hostile}\n`");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&run(&view)).unwrap(), serde_json::json!({hostile: hostile}));
+}
