@@ -20,7 +20,8 @@ fn outcome(command: &mut Command) -> (i32, String, String) {
 
 #[test]
 fn the_examples_give_their_snapshots() {
-    let (status, out, said) = outcome(sparkql().arg("test").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")));
+    let (status, out, said) =
+        outcome(sparkql().arg("test").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")));
     assert_eq!(status, 0, "{out}{said}");
 }
 
@@ -46,7 +47,14 @@ fn parameters_are_bound_when_the_program_runs() {
     let call = |flags: &[&str]| outcome(sparkql().args(["run", "--format=csv", "-e", query]).args(flags));
     assert_eq!(call(&["--param=ids=1,4,7", "--param=min=2"]).1, "id\n4\n7\n");
     // Nothing is built for other values, so no rustc is needed.
-    let cached = outcome(sparkql().env("RUSTC", "absent").args(["run", "--format=csv", "-e", query, "--param=ids=[8]", "--param=min=0"]));
+    let cached = outcome(sparkql().env("RUSTC", "absent").args([
+        "run",
+        "--format=csv",
+        "-e",
+        query,
+        "--param=ids=[8]",
+        "--param=min=0",
+    ]));
     assert_eq!(cached.1, "id\n8\n");
     for (flags, words) in [
         (&["--param=ids=1"][..], ":min has no value"),
@@ -66,7 +74,8 @@ fn a_missing_rustc_is_named() {
 
 #[test]
 fn check_lists_every_mistake() {
-    let (status, _, said) = outcome(sparkql().args(["check", "-e", "CREATE TEMP VIEW v AS SELECT nope; SELECT upper()"]));
+    let (status, _, said) =
+        outcome(sparkql().args(["check", "-e", "CREATE TEMP VIEW v AS SELECT nope; SELECT upper()"]));
     assert!(status == 1 && said.contains("UNRESOLVED_COLUMN") && said.contains("WRONG_NUM_ARGS"), "{said}");
 }
 
@@ -98,6 +107,7 @@ fn a_closed_pipe_is_a_quiet_end() {
 #[test]
 fn names_and_strings_never_become_code() {
     let hostile = "*/ \"} fn main() {\u{202e}";
-    let view = format!("CREATE TEMP VIEW `{hostile}\n` AS SELECT r'{hostile}' AS `{hostile}`; SELECT * FROM `{hostile}\n`");
+    let view =
+        format!("CREATE TEMP VIEW `{hostile}\n` AS SELECT r'{hostile}' AS `{hostile}`; SELECT * FROM `{hostile}\n`");
     assert_eq!(serde_json::from_str::<serde_json::Value>(&run(&view)).unwrap(), serde_json::json!({hostile: hostile}));
 }

@@ -34,7 +34,9 @@ fn numbers(count: usize) -> String {
 /// All the files below `folder`, hidden ones too.
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let found = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    found.filter_map(|file| Some((file.path().strip_prefix(folder).ok()?.to_owned(), fs::read(file.path()).ok()?))).collect()
+    found
+        .filter_map(|file| Some((file.path().strip_prefix(folder).ok()?.to_owned(), fs::read(file.path()).ok()?)))
+        .collect()
 }
 
 fn with_old_output() -> (TempDir, BTreeMap<PathBuf, Vec<u8>>) {
@@ -137,9 +139,12 @@ fn too_many_malformed_records_publish_nothing() {
 fn output_reads_back_in_order_whatever_its_compression() {
     let folder = tempdir().unwrap();
     for name in ["rows.csv", "rows.tsv.gz", "rows.csv.zst", "rows.csv.bz2"] {
-        let output = command(&folder, "SELECT id, id % 3 AS rest FROM range(40000)", &["--output", name, "--threads=3"]).output();
+        let output =
+            command(&folder, "SELECT id, id % 3 AS rest FROM range(40000)", &["--output", name, "--threads=3"])
+                .output();
         assert!(output.unwrap().status.success());
-        let back = "SELECT collect_list(id) = sequence(0, 39999) AS same FROM read_files(:path, schema => 'id INT, rest INT')";
+        let back =
+            "SELECT collect_list(id) = sequence(0, 39999) AS same FROM read_files(:path, schema => 'id INT, rest INT')";
         let back = command(&folder, back, &["--format=json", &format!("--param=path={name}")]).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&back.stdout), "{\"same\":true}\n", "{name}");
     }
@@ -149,10 +154,13 @@ fn output_reads_back_in_order_whatever_its_compression() {
 fn partitions_stay_inside_their_folder() {
     let folder = tempdir().unwrap();
     let rows = "SELECT * FROM VALUES (1, '../up'), (2, NULL), (3, '../up') AS t(id, place)";
-    assert!(command(&folder, rows, &["--output=out", "--format=csv", "--partition-by=place"]).status().unwrap().success());
+    assert!(
+        command(&folder, rows, &["--output=out", "--format=csv", "--partition-by=place"]).status().unwrap().success()
+    );
     let folders: Vec<_> = files(folder.path()).into_keys().map(|path| path.with_file_name("")).collect();
     assert_eq!(folders, ["out", "out/place=..%2Fup", "out/place=__HIVE_DEFAULT_PARTITION__"].map(PathBuf::from));
-    let back = run(&format!("SELECT id, place FROM read_files('{}/out') ORDER BY id DESC LIMIT 2", folder.path().display()));
+    let back =
+        run(&format!("SELECT id, place FROM read_files('{}/out') ORDER BY id DESC LIMIT 2", folder.path().display()));
     assert_eq!(back, "{\"id\":3,\"place\":\"../up\"}\n{\"id\":2,\"place\":null}\n");
 }
 
@@ -160,7 +168,8 @@ fn partitions_stay_inside_their_folder() {
 fn output_does_not_replace_its_own_input() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("in.csv"), "n\n1\n").unwrap();
-    let output = command(&folder, "SELECT n + 1 AS n FROM read_files('in.csv')", &["--output=./in.csv"]).output().unwrap();
+    let output =
+        command(&folder, "SELECT n + 1 AS n FROM read_files('in.csv')", &["--output=./in.csv"]).output().unwrap();
     assert_refused(&output, "UNSUPPORTED_OVERWRITE");
     assert_eq!(files(folder.path()), BTreeMap::from([("in.csv".into(), b"n\n1\n".to_vec())]));
 }

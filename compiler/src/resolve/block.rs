@@ -338,7 +338,7 @@ impl Scope for Block<'_, '_> {
             parameters.push(Parameter { name: name.text.clone(), ty, span: name.span });
             parameters.len() - 1
         });
-        Ok(Expr::new(Op::Parameter(position), Vec::new(), parameters[position].ty, name.span))
+        Ok(Expr::new(Op::Parameter(position), Vec::new(), parameters[position].ty, name.span).nullable(true))
     }
 
     fn subquery(&mut self, query: &syntax::Query) -> Result<Query> {
