@@ -43,7 +43,7 @@ pub(super) fn link<S: Simd>(simd: S, tokens: &mut Tokens, stack: &mut Stack, gro
             links[innermost as usize >> 1] = token as u32;
             depth = depth.wrapping_add_signed(change);
             if depth > limit {
-                std::hint::cold_path();
+                rarely();
                 wrong |= previous;
                 depth = 0;
             }
@@ -52,3 +52,8 @@ pub(super) fn link<S: Simd>(simd: S, tokens: &mut Tokens, stack: &mut Stack, gro
         groups.push(Nesting { into_object, wrong });
     }
 }
+
+/// Keeps the path that calls it a branch. As conditional moves it would delay every token.
+#[cold]
+#[inline(always)]
+fn rarely() {}
