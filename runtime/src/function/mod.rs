@@ -5,6 +5,7 @@ pub mod arithmetic;
 pub mod array;
 pub mod conditional;
 pub mod csv;
+pub mod datetime;
 pub mod declare;
 mod distinct;
 pub mod from_json;
@@ -40,6 +41,14 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Strings", string::search::DECLARATIONS),
     ("Patterns", string::like::DECLARATIONS),
     ("Patterns", string::regex::DECLARATIONS),
+    ("Dates and times", datetime::field::DECLARATIONS),
+    ("Dates and times", datetime::truncate::DECLARATIONS),
+    ("Dates and times", datetime::shift::DECLARATIONS),
+    ("Dates and times", datetime::operator::DECLARATIONS),
+    ("Dates and times", datetime::text::DECLARATIONS),
+    ("Dates and times", datetime::epoch::DECLARATIONS),
+    ("Dates and times", datetime::make::DECLARATIONS),
+    ("Intervals", datetime::interval::DECLARATIONS),
     ("Arrays", array::DECLARATIONS),
     ("Arrays", sequence::DECLARATIONS),
     ("Maps", map::DECLARATIONS),

@@ -1,6 +1,11 @@
 //! `sequence`, of integers, dates and timestamps.
 
-use super::{NotNull, array::reserve, functions};
+use super::{
+    NotNull,
+    array::reserve,
+    datetime::{interval::as_interval, shift::add_interval},
+    functions,
+};
 use crate::{
     Arena, Error, Interval, List, Result, Type, Typed, Value,
     datetime::{self, MICROS_PER_DAY, Zone},
@@ -24,24 +29,10 @@ fn steps(start: i64, end: i64, step: i128) -> Result<u128> {
     }
 }
 
-fn as_interval(step: Typed) -> Interval {
-    match step.value {
-        Value::Interval(interval) => interval,
-        Value::I32(months) => Interval { months, days: 0, micros: 0 },
-        Value::I64(micros) => {
-            Interval { months: 0, days: (micros / MICROS_PER_DAY) as i32, micros: micros % MICROS_PER_DAY }
-        }
-        _ => Interval::default(),
-    }
-}
-
 /// `start`, moved by `step` `count` times at once, so that a short month does not shift the later ones.
 fn moved(start: i64, step: Interval, count: i64, zone: &Zone) -> Option<i64> {
-    let wall = zone.wall(start);
-    let day = datetime::add_months(datetime::days_of(wall), i64::from(step.months) * count)?;
-    let day = i32::try_from(i64::from(day) + i64::from(step.days) * count).ok()?;
-    let wall = datetime::wall_time(day, wall.rem_euclid(MICROS_PER_DAY))?;
-    zone.instant_near(wall, start)?.checked_add(step.micros.checked_mul(count)?)
+    let [months, days] = [step.months, step.days].map(|part| i64::from(part) * count);
+    add_interval(start, months, days, step.micros.checked_mul(count)?, zone)
 }
 
 fn moments<'a>(start: Typed, end: Value, step: Interval, zone: &Zone, arena: &'a Arena) -> Result<List<'a>> {
@@ -117,7 +108,7 @@ functions!(
     pub fn by_interval<'a>(
         start: NotNull<Typed>,
         end: NotNull<Value>,
-        step: NotNull<Typed>,
+        step: NotNull<Value>,
         zone: &Zone,
         arena: &'a Arena,
     ) -> Result<List<'a>> {
