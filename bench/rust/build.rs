@@ -1,0 +1,3 @@
+fn main() -> Result<(), sparkql::build::Error> {
+    sparkql::build::compile_dir("queries")
+}
