@@ -243,11 +243,7 @@ fn lambda_giving(mut lambda: Expr, gives: &Pattern, letters: &mut Letters) -> Re
         return Ok(lambda);
     }
     let wanted = letters.fill(gives);
-    let suits = match gives {
-        Pattern::Exact(Type::Boolean) => implicit_cost(lambda.ty, wanted).is_some(),
-        _ => same_shape(lambda.ty, wanted),
-    };
-    if !suits {
+    if lambda.ty != Type::Void && !same_shape(lambda.ty, wanted) {
         return Err(unexpected_type(&lambda.args[0], &wanted.sql()));
     }
     lambda.args = lambda.args.into_iter().map(|body| convert(body, wanted)).collect();

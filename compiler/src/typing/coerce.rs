@@ -138,7 +138,7 @@ pub(super) fn implicit_cost(from: Type, to: Type) -> Option<u32> {
         _ if from == to => 0,
         // Where any number will do, Spark makes a null or a string a double.
         (Void, Double) => 1,
-        (Void, _) => 2,
+        (Void, _) => 2 + u32::from(to.is_nested()),
         (String, Double) => 200,
         (String, _) if !to.is_nested() && to != Void => 201,
         (Array(from), Array(to)) => implicit_cost(*from, *to)?,

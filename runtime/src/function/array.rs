@@ -58,7 +58,7 @@ fn field_of_each_type(args: &[Argument]) -> Result<Type> {
 fn zipped_type(args: &[Argument]) -> Result<Type> {
     let field = |(at, arg): (usize, &Argument)| match arg.ty {
         Type::Array(&element) => Ok(Field::new(arg.name.unwrap_or(&at.to_string()), element)),
-        Type::Void => Ok(Field::new(&at.to_string(), Type::Void)),
+        Type::Void => Ok(Field::new(arg.name.unwrap_or(&at.to_string()), Type::Void)),
         other => {
             let message = format!("`arrays_zip` takes arrays, not {}", other.sql());
             Err(Error::new("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message))
