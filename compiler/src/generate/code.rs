@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Group, Ident, Literal as Token, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use sparkql_runtime::{Arena, Column, Interval, Type, Unit, Value};
 
-use super::Generator;
+use super::{Generator, steps::Steps};
 use crate::plan::Literal;
 
 /// An expression of the Rust type for `ty`, in an `Option` if `nullable`. It needs no parentheses wherever it is put.
@@ -15,11 +15,17 @@ pub struct Code {
     pub nullable: bool,
     /// Set if the expression is just this variable.
     pub variable: Option<Ident>,
+    /// Set if the tokens are only the last of several steps.
+    pub steps: Option<Steps>,
 }
 
 impl ToTokens for Code {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(grouped(self.tokens.clone()));
+        let last = self.tokens.clone();
+        tokens.extend(grouped(match &self.steps {
+            Some(steps) => steps.around(last),
+            None => last,
+        }));
     }
 }
 
@@ -34,7 +40,11 @@ pub fn number(number: usize) -> Token {
 
 impl Code {
     pub fn new(tokens: TokenStream, ty: Type, nullable: bool) -> Code {
-        Code { tokens, ty, nullable, variable: None }
+        Code { tokens, ty, nullable, variable: None, steps: None }
+    }
+
+    pub fn after(self, steps: Steps) -> Code {
+        Code { steps: Some(steps), ..self }
     }
 
     pub fn variable(name: &Ident, ty: Type, nullable: bool) -> Code {

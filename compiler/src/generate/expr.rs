@@ -83,25 +83,6 @@ impl Generator<'_> {
         }))
     }
 
-    /// What `apply` makes of the values, which it sees without their `Option`s; or null at the first that is null.
-    pub(super) fn unless_null(
-        &mut self,
-        mut values: Vec<Code>,
-        apply: impl FnOnce(&mut Self, &[Code]) -> Result<Code>,
-    ) -> Result<Code> {
-        let mut guards = Vec::new();
-        for value in values.iter_mut().filter(|value| value.nullable) {
-            let name = self.names.fresh("value");
-            guards.push(quote!(Some(#name) = #value));
-            *value = Code::variable(&name, value.ty, false);
-        }
-        let result = apply(self, &values)?;
-        let guarded = guards.iter().rev().fold(result.widened(!guards.is_empty()), |inner, guard| {
-            Code::new(quote!(if let #guard { #inner } else { None }), inner.ty, true)
-        });
-        Ok(guarded)
-    }
-
     fn compare(&mut self, comparison: Comparison, args: &[Expr]) -> Result<Code> {
         let sides = self.exprs(args)?;
         if comparison != Comparison::Same {

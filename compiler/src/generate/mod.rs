@@ -20,6 +20,7 @@ mod recursive;
 mod scan;
 mod sort;
 mod state;
+mod steps;
 mod stream;
 mod variant;
 mod window;

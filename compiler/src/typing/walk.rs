@@ -1,6 +1,6 @@
 //! The walk from a syntax tree to a typed expression.
 
-use sparkql_runtime::{Field, Type, types::same_name};
+use sparkql_runtime::{Field, Type, decimal::MAX_PRECISION, types::same_name};
 
 use super::{
     Scope, access,
@@ -201,7 +201,7 @@ impl<'a> Walk<'a> {
             trial.iter().for_each(|trial| {
                 trial.visit(&mut |each| {
                     if matches!(each.op, Op::Cast(_)) && each.args[0].op == stand_in(at) {
-                        expected = Some(each.ty);
+                        expected = Some(roomy(each.ty));
                     }
                 });
             });
@@ -374,6 +374,14 @@ fn binary(ids: &Ids, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Resul
         _ => return call(ids, op.symbol(), vec![left, right], span),
     };
     Ok(Expr { span, ..compare(comparison, left, right)? })
+}
+
+/// A parameter beside a decimal must not be rounded to that decimal's scale: `price > :least` with 9.995.
+fn roomy(ty: Type) -> Type {
+    let Type::Decimal(precision, scale) = ty else { return ty };
+    let whole = (precision - scale).max(18).min(MAX_PRECISION - scale);
+    let scale = scale.max(10).min(MAX_PRECISION - whole);
+    Type::Decimal(whole + scale, scale)
 }
 
 fn subquery(kind: SubqueryKind, query: Query, args: Vec<Expr>, ty: Type, span: Span) -> Expr {
