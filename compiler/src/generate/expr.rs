@@ -141,7 +141,12 @@ impl Generator<'_> {
         values.truncate(values.iter().position(|value| !value.nullable).map_or(usize::MAX, |sure| sure + 1));
         let last = values.pop().unwrap_or_else(|| Code::null(ty));
         let found = if last.nullable { quote!(Some(found)) } else { quote!(found) };
-        Ok(Code::new(quote!(#(if let Some(found) = #values { #found } else)* { #last }), ty, last.nullable))
+        // rustc takes twice as long for each `if let` that is nested in what another one tests.
+        let tries = values.iter().map(|value| match value.variable {
+            Some(_) => quote!(if let Some(found) = #value { break 'found #found; }),
+            None => quote!(let found = #value; if let Some(found) = found { break 'found #found; }),
+        });
+        Ok(Code::new(quote!('found: { #(#tries)* #last }), ty, last.nullable))
     }
 }
 
