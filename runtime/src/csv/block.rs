@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    cells::{Batch, Cells, Record, is_utc},
-    kernel::{Kernel, Outcome, ROWS, each_row},
+    cells::{Batch, Cells, Record, Spare, is_utc},
+    kernel::{Outcome, ROWS, each_row},
     record::{self, Misfit, Wrong},
     scan::{Scan, Task},
     walk::{Step, Walk},
@@ -25,8 +25,9 @@ pub struct Block<'a, 'p> {
     walk: Walk<'a>,
     /// For each flagged row, the first task that failed, and why.
     failures: [Option<(&'a Task, Cause)>; ROWS],
-    /// What the batch holds beyond the values of the plain parser's last record.
-    spare_mark: [usize; 3],
+    /// How much of the batch's spare values belongs to its window, and how much to its regular rows.
+    window_mark: [usize; 3],
+    batch_mark: [usize; 3],
     /// Where the last record starts, if the plain parser read it.
     plain_start: Option<usize>,
     arena: Arena,
@@ -34,8 +35,8 @@ pub struct Block<'a, 'p> {
 
 impl<'a, 'p> Block<'a, 'p> {
     pub(super) fn new(scan: &'a Scan, piece: &'a mut Piece<'p>, walk: Walk<'a>, batch: Batch<'a>) -> Self {
-        let (failures, arena) = ([None; ROWS], Arena::new());
-        Block { ready: 0..0, batch, scan, piece, walk, failures, spare_mark: [0; 3], plain_start: None, arena }
+        let (failures, arena, [window_mark, batch_mark]) = ([None; ROWS], Arena::new(), [[0; 3]; 2]);
+        Block { ready: 0..0, batch, scan, piece, walk, failures, window_mark, batch_mark, plain_start: None, arena }
     }
 
     pub fn file(&self) -> &'p File {
@@ -87,7 +88,11 @@ impl<'a, 'p> Block<'a, 'p> {
     fn convert(&mut self) {
         let scan = self.scan;
         self.batch.text = self.walk.utf8.unwrap_or_default();
-        self.batch.spare.rewind([0; 3]);
+        if let Some(mended) = self.walk.mended.take() {
+            self.batch.spare = Spare::starting_with(mended);
+            self.window_mark = self.batch.spare.mark();
+        }
+        self.batch.spare.rewind(if self.walk.utf8.is_some() { [0; 3] } else { self.window_mark });
         for column in [scan.corrupt, scan.rescued].into_iter().flatten() {
             self.batch.columns[column].present = 0;
         }
@@ -99,16 +104,14 @@ impl<'a, 'p> Block<'a, 'p> {
         if scan.rescued.is_some() {
             self.walk.regular &= !self.walk.flagged;
         }
-        self.spare_mark = self.batch.spare.mark();
+        self.batch_mark = self.batch.spare.mark();
     }
 
     fn convert_column(&mut self, task: &'a Task) {
         let (csv, place) = (self.walk.csv, self.walk.layout.places[task.field]);
         let cells = &mut self.batch.columns[task.cells];
         let Outcome { mut converted, empty } = self.walk.convert(place, task.kernel, &mut cells.words);
-        if task.kernel == Kernel::Text && self.walk.utf8.is_none() {
-            converted = 0;
-        } else if task.column.ty == Type::Timestamp && !is_utc(&csv.rules.zone) {
+        if task.column.ty == Type::Timestamp && !is_utc(&csv.rules.zone) {
             for row in each_row(converted) {
                 match csv.rules.zone.instant(cells.words[row].cast_signed()) {
                     Some(instant) => cells.words[row] = instant.cast_unsigned(),
@@ -154,7 +157,7 @@ impl<'a, 'p> Block<'a, 'p> {
         let Walk { layout, text, ref parsed, .. } = self.walk;
         self.piece.check_length(record.clone())?;
         self.piece.count_records(1);
-        self.batch.spare.rewind(self.spare_mark);
+        self.batch.spare.rewind(self.batch_mark);
         self.arena.reset();
         let mut wrong = record::check(self.walk.csv, layout, parsed, &text[record.clone()]);
         let mut lacks_value = false;

@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 use super::kernel::{Kernel, ROWS};
-use crate::{Type, Value, Variant, datetime::Zone, field::Rules};
+use crate::{
+    Type, Value, Variant,
+    datetime::{Pattern, Zone},
+    field::Rules,
+};
 
 /// One column's values, each in a word.
 pub struct Cells {
@@ -45,6 +49,10 @@ impl Cells {
 }
 
 impl Spare {
+    pub fn starting_with(text: String) -> Spare {
+        Spare { text, ..Spare::default() }
+    }
+
     /// Where each kind of value ends so far.
     pub fn mark(&self) -> [usize; 3] {
         [self.text.len(), self.bytes.len(), self.decimals.len()]
@@ -60,6 +68,7 @@ impl Spare {
 
 impl Batch<'_> {
     /// `value` is of a type that CSV can hold.
+    #[inline]
     pub fn set(&mut self, column: usize, row: usize, value: Value) {
         let Spare { text, bytes, decimals } = &mut self.spare;
         let mut add_text = |added: &str| {
@@ -94,7 +103,7 @@ impl Batch<'_> {
         };
     }
 
-    #[cold]
+    #[inline(never)]
     fn spare_text(&self, range: Range<usize>) -> &str {
         &self.spare.text[range.start - self.text.len()..range.end - self.text.len()]
     }
@@ -103,7 +112,13 @@ impl Batch<'_> {
 /// The kernel whose words for a column of `ty` are what `rules` would give.
 pub fn kernel_for(ty: Type, rules: &Rules) -> Kernel {
     let integer = |largest: i64| Kernel::Integer { largest: largest as u64 };
-    match (ty, rules.point()) {
+    let timestamp = |format: &Option<Pattern>, zoned| match format.as_ref().map(Pattern::text) {
+        None => Kernel::Timestamp { zoned },
+        Some("yyyy-MM-dd HH:mm:ss") => Kernel::Seconds { between: b' ' },
+        Some("yyyy-MM-dd'T'HH:mm:ss") => Kernel::Seconds { between: b'T' },
+        Some(_) => Kernel::Decline,
+    };
+    match (ty, rules.point) {
         (Type::String | Type::Binary, _) => Kernel::Text,
         (Type::Boolean, _) => Kernel::Boolean,
         (Type::TinyInt, _) => integer(i8::MAX.into()),
@@ -116,8 +131,8 @@ pub fn kernel_for(ty: Type, rules: &Rules) -> Kernel {
         (Type::Date, _) if rules.date_format.as_ref().is_none_or(|format| format.text() == "yyyy-MM-dd") => {
             Kernel::Date
         }
-        (Type::Timestamp, _) if rules.timestamp_format.is_none() => Kernel::Timestamp { zoned: is_utc(&rules.zone) },
-        (Type::TimestampNtz, _) if rules.timestamp_ntz_format.is_none() => Kernel::Timestamp { zoned: false },
+        (Type::Timestamp, _) => timestamp(&rules.timestamp_format, is_utc(&rules.zone)),
+        (Type::TimestampNtz, _) => timestamp(&rules.timestamp_ntz_format, false),
         _ => Kernel::Decline,
     }
 }

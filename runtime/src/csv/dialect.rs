@@ -109,7 +109,8 @@ impl Dialect {
             Some(Escape::Impossible) => return None,
         };
         let other_break = self.breaks().into_iter().find(|&other| other != line_end).unwrap_or(Marks::NONE);
-        Some(Marks { separator, line_end, other_break, quote: self.quote.unwrap_or(Marks::NONE), escape })
+        let quote = self.quote.unwrap_or(Marks::NONE);
+        Some(Marks { separator, line_end, other_break, quote, escape, takes_bare_quotes: !self.trims_start })
     }
 }
 

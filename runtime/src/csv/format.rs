@@ -113,10 +113,12 @@ impl Csv {
     }
 
     /// The value of a field that is not null. A variant holds the narrowest scalar that its text spells.
+    #[inline]
     pub(super) fn value_of<'a>(&self, text: &'a str, ty: Type, arena: &'a Arena) -> Result<Value<'a>, Cause> {
-        if ty != Type::Variant {
-            return self.rules.read(text, ty);
-        }
+        if matches!(ty, Type::Variant) { self.variant_of(text, arena) } else { self.rules.read(text, ty) }
+    }
+
+    fn variant_of<'a>(&self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Cause> {
         let scalar = match (self.rules.guess(text), Decimal::parse(text)) {
             (Guess::Int, _) => Type::BigInt,
             (Guess::Double, decimal) => decimal.map_or(Type::String, Decimal::ty),
@@ -124,7 +126,7 @@ impl Csv {
         };
         let typed = |ty| self.rules.read(text, ty).map(|value| Typed { value, ty });
         let variant = Variant::of(typed(scalar).or_else(|_| typed(Type::String))?, arena);
-        variant.map(Value::Variant).map_err(|_| Cause { ty, flaw: Flaw::OutOfRange })
+        variant.map(Value::Variant).map_err(|_| Cause { ty: Type::Variant, flaw: Flaw::OutOfRange })
     }
 
     pub(super) fn bounds(&self, width: Option<usize>) -> Bounds {

@@ -91,6 +91,16 @@ pub fn open(csv: &Csv, window: Window, head: &mut Head) -> Result<Option<(Layout
         (names, rows.at) = (Vec::from_iter((0..first.map_or(0, |row| row.count)).map(header::unnamed)), 0);
     }
 
+    if csv.infers_types && dialect.separator != "," {
+        let Ok(number) = rows.foreign_number(&dialect) else { return Ok(None) };
+        if let Some(number) = number {
+            head.note(format_args!(
+                "{} seems to have a decimal comma: the option locale reads such numbers",
+                quoted(&number)
+            ));
+        }
+    }
+
     if let (Some(columns), None) = (&csv.columns, &places) {
         names = columns.iter().map(|column| column.name.to_owned()).collect();
     }
@@ -221,6 +231,17 @@ impl Rows<'_> {
             agree.push(row.count == width);
         }
         Ok(agree.first() == Some(&true) && 2 * agree.iter().filter(|&&agrees| agrees).count() >= agree.len())
+    }
+
+    /// A number with a decimal comma in the next few records. Beside one, `1.200` may well mean 1200.
+    fn foreign_number(&mut self, dialect: &Dialect) -> Result<Option<String>, TooShort> {
+        let (start, mut found) = (self.at, None);
+        for _ in 0..WITNESSES {
+            let cells = self.next(dialect, None)?.map_or(Vec::new(), |row| row.header.cells);
+            found = found.or_else(|| cells.into_iter().find(|cell| self.csv.rules.hints_at_locale(cell)));
+        }
+        self.at = start;
+        Ok(found)
     }
 
     fn next_filled(&mut self, dialect: &Dialect, width: Option<usize>) -> Result<Option<Row>, TooShort> {

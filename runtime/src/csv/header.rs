@@ -8,7 +8,7 @@ use crate::{Column, Error, Result, Type, error::quoted};
 #[derive(Clone)]
 pub struct Header {
     /// As written, and empty for null.
-    cells: Vec<String>,
+    pub cells: Vec<String>,
     /// As Spark makes them: one that is missing or repeated has its position in it.
     pub names: Vec<String>,
     is_utf8: bool,

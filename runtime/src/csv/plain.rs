@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr3, memmem};
+use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
 
 use super::dialect::{Dialect, Escape, Stray};
 
@@ -19,6 +19,8 @@ pub struct Parsed {
     pub count: usize,
     /// The first field that is at fault, and how.
     pub damage: Option<(usize, Form)>,
+    /// Whether a field goes on after a quote.
+    has_stray: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,17 +58,18 @@ pub struct Extent {
 struct Reading<'a> {
     dialect: &'a Dialect,
     escape: Escape,
-    is_lenient: bool,
-    /// Whether the text may hold more than one record, so that a line break outside quotes ends this one.
+    /// Whether the text may hold more than one record, so that a line break outside quotes ends this one. Such a
+    /// reading is given up at the first fault.
     spans_lines: bool,
     most_fields: usize,
 }
 
+#[derive(Clone, Copy)]
 enum End {
     /// At a line break, or at the end of the text.
     At(usize),
-    WithinQuotes,
-    OutOfOrder,
+    /// Within quotes at the end of the text, or at a fault.
+    Abandoned(usize),
 }
 
 impl Parsed {
@@ -86,7 +89,7 @@ impl Parsed {
     /// Reads all of `text` as one record, leniently.
     pub fn whole(&mut self, dialect: &Dialect, text: &[u8], most_fields: usize) {
         let escape = dialect.escape.unwrap_or(Escape::Doubled);
-        self.read(text, Reading { dialect, escape, is_lenient: true, spans_lines: false, most_fields });
+        self.read(text, Reading { dialect, escape, spans_lines: false, most_fields });
     }
 
     /// Reads the record at `start`. `None` if that depends on what follows the text, unless it `is_last`.
@@ -111,54 +114,62 @@ impl Parsed {
             return Some(alone);
         }
 
-        let first = dialect.escape.unwrap_or(Escape::Doubled);
-        let strict =
-            Reading { dialect, escape: first, is_lenient: false, spans_lines: false, most_fields: bounds.fields };
+        let escape = dialect.escape.unwrap_or(Escape::Doubled);
+        let first = Reading { dialect, escape, spans_lines: false, most_fields: bounds.fields };
         let fits = |parsed: &Parsed| bounds.width.is_none_or(|width| width == parsed.count);
-        let is_in_order = matches!(self.read(line, strict), End::At(_));
-        let Some(quote) = dialect.quote.filter(|_| !(is_in_order && fits(self))) else { return Some(alone) };
-        let second = Escape::After(b'\\');
-        let has_backslash = dialect.escape.is_none() && line.windows(2).any(|pair| pair == [b'\\', quote]);
-        if is_in_order && !has_backslash {
+        let is_closed = matches!(self.read(line, first), End::At(_));
+        let Some(quote) = dialect.quote.filter(|_| !is_closed || self.has_stray || !fits(self)) else {
             return Some(alone);
-        }
-        if has_backslash && matches!(self.read(line, Reading { escape: second, ..strict }), End::At(_)) && fits(self) {
-            return Some(alone);
+        };
+        let mut may_span = !is_closed && !self.has_stray;
+
+        let second = Reading { escape: Escape::After(b'\\'), ..first };
+        let has_backslash = |text: &[u8]| {
+            dialect.escape.is_none() && memchr_iter(b'\\', text).any(|at| text.get(at + 1) == Some(&quote))
+        };
+        let (mut fallback, mut is_fallback_read) = (first, true);
+        if has_backslash(line) {
+            let is_whole = matches!(self.read(line, second), End::At(_)) && fits(self);
+            if is_whole && !self.has_stray {
+                return Some(alone);
+            }
+            (may_span, fallback, is_fallback_read) = (true, if is_whole { second } else { first }, is_whole);
         }
 
-        if dialect.multi_line != Some(false) {
+        let reach = &rest[..rest.len().min(bounds.bytes.saturating_add(2))];
+        if may_span && dialect.multi_line != Some(false) && first.may_close(reach, line.len(), quote) {
             // A record may be too wide only if the user asked for several lines. The bound keeps the time linear.
             let takes_any_width = dialect.multi_line == Some(true);
-            let most_fields =
-                bounds.width.map_or(bounds.fields, |width| if takes_any_width { 2 * width + 8 } else { width });
-            let reach = &rest[..rest.len().min(bounds.bytes.saturating_add(2))];
-            for escape in [first, second].into_iter().take(if dialect.escape.is_none() { 2 } else { 1 }) {
-                match self.read(reach, Reading { escape, spans_lines: true, most_fields, ..strict }) {
-                    End::At(length) if length == rest.len() && !is_last => return None,
-                    End::At(length)
-                        if (line.len() + 1..=bounds.bytes).contains(&length) && (takes_any_width || fits(self)) =>
-                    {
-                        return extent(length, true);
-                    }
-                    End::WithinQuotes if reach.len() == rest.len() && !is_last => return None,
-                    _ => {}
+            let widest = |width| if takes_any_width { 2 * width + 8 } else { width };
+            let most_fields = bounds.width.map_or(bounds.fields, widest);
+            is_fallback_read = false;
+            for (reading, needs_backslash) in [(first, false), (second, true)] {
+                let end = self.read(reach, Reading { spans_lines: true, most_fields, ..reading });
+                let (End::At(length) | End::Abandoned(length)) = end;
+                if length == rest.len() && !is_last {
+                    return None;
+                }
+                let is_whole = matches!(end, End::At(_)) && (line.len() + 1..=bounds.bytes).contains(&length);
+                if is_whole && (takes_any_width || fits(self)) && (!needs_backslash || has_backslash(&reach[..length]))
+                {
+                    return extent(length, true);
+                }
+                if !has_backslash(&reach[..length]) {
+                    break;
                 }
             }
         }
-
-        let lenient = Reading { is_lenient: true, ..strict };
-        if has_backslash && matches!(self.read(line, Reading { escape: second, ..lenient }), End::At(_)) && fits(self) {
-            return Some(alone);
+        if !is_fallback_read {
+            self.read(line, fallback);
         }
-        self.read(line, lenient);
         Some(alone)
     }
 
     fn read(&mut self, text: &[u8], reading: Reading) -> End {
-        let Reading { dialect, is_lenient, .. } = reading;
+        let Reading { dialect, spans_lines, .. } = reading;
         self.bytes.clear();
         self.fields.clear();
-        (self.count, self.damage) = (0, None);
+        (self.count, self.damage, self.has_stray) = (0, None, false);
         let mut at = 0;
         loop {
             let start = self.bytes.len();
@@ -172,33 +183,33 @@ impl Parsed {
             };
             match form {
                 Form::Bare | Form::Quoted => {}
-                Form::Unclosed if !is_lenient => return End::WithinQuotes,
-                Form::Stray if !is_lenient => return End::OutOfOrder,
+                _ if spans_lines => return End::Abandoned(at),
                 _ => self.damage = self.damage.or(Some((self.count, form))),
             }
             self.count += 1;
             if self.count <= reading.most_fields {
                 self.fields.push((self.bytes.len(), form));
-            } else if reading.spans_lines {
-                return End::OutOfOrder;
+            } else if spans_lines {
+                return End::Abandoned(at);
             } else {
                 self.bytes.truncate(start);
             }
             if !reading.is_separator(&text[at..]) {
-                return if form == Form::Unclosed { End::WithinQuotes } else { End::At(at) };
+                return if form == Form::Unclosed { End::Abandoned(at) } else { End::At(at) };
             }
             at += dialect.separator.len();
         }
     }
 
     /// Takes the text up to the end of the field, and gives where that is.
+    #[inline(always)]
     fn bare(&mut self, text: &[u8], start: usize, reading: Reading) -> usize {
         let (dialect, rest) = (reading.dialect, &text[start..]);
         let first = dialect.separator.as_bytes()[0];
         let [end, other_end] = if reading.spans_lines { dialect.breaks() } else { [first; 2] };
         let mut length = 0;
         loop {
-            length += memchr3(first, end, other_end, &rest[length..]).unwrap_or(rest.len() - length);
+            length += find([first, end, other_end], &rest[length..]).unwrap_or(rest.len() - length);
             if reading.ends_field(&rest[length..]) {
                 break;
             }
@@ -215,8 +226,8 @@ impl Parsed {
         let escape = if let Escape::After(escape) = reading.escape { escape } else { quote };
         let escape_escape = dialect.escape_escape.filter(|_| escape != quote).unwrap_or(escape);
         loop {
-            let Some(length) = memchr3(quote, escape, escape_escape, &text[at..]) else {
-                if reading.is_lenient {
+            let Some(length) = find([quote, escape, escape_escape], &text[at..]) else {
+                if !reading.spans_lines {
                     self.bytes.extend_from_slice(&text[at..]);
                 }
                 return (text.len(), Form::Unclosed);
@@ -241,7 +252,8 @@ impl Parsed {
             if reading.ends_field(&text[end..]) {
                 return (end, Form::Quoted);
             }
-            if !reading.is_lenient {
+            self.has_stray = true;
+            if reading.spans_lines {
                 return (at, Form::Stray);
             }
             self.bytes.push(quote);
@@ -282,9 +294,36 @@ impl Reading<'_> {
         self.is_separator(text) || text.first().is_none_or(|&byte| self.spans_lines && self.dialect.is_break(byte))
     }
 
+    /// Whether the first quote from `start` on could close a field or be part of one, as far as `text` tells.
+    fn may_close(&self, text: &[u8], start: usize, quote: u8) -> bool {
+        let Some(at) = text.get(start..).and_then(|rest| memchr(quote, rest)).map(|at| start + at) else { return true };
+        let is_escaped = text[at - 1] == if let Escape::After(escape) = self.escape { escape } else { b'\\' };
+        let separator = self.dialect.separator.as_bytes()[0];
+        is_escaped
+            || text
+                .get(at + 1)
+                .is_none_or(|&next| [quote, separator].contains(&next) || next <= b' ' || self.dialect.is_break(next))
+    }
+
     fn after_spaces(&self, text: &[u8], start: usize) -> usize {
         (start..text.len()).find(|&at| text[at] > b' ' || self.ends_field(&text[at..])).unwrap_or(text.len())
     }
+}
+
+/// The first of `marks` in `text`. Most fields are too short to be worth a call.
+#[inline(always)]
+fn find(marks: [u8; 3], text: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let mut at = 0;
+    for &word in text.as_chunks().0.iter().take(4) {
+        let same = marks.map(|mark| u64::from_le_bytes(word) ^ (ONES * u64::from(mark)));
+        let found = same.iter().fold(0, |found, same| found | same.wrapping_sub(ONES) & !same) & ONES << 7;
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+    memchr3(marks[0], marks[1], marks[2], &text[at..]).map(|more| at + more)
 }
 
 /// A quote that may open a field which is still open at the end of `text`. Without one, no record goes on past there.

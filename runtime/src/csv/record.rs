@@ -58,7 +58,7 @@ pub fn check<'a>(csv: &Csv, layout: &Layout, parsed: &'a Parsed, line: &'a [u8])
     };
     let find = |is_wrong: &dyn Fn(&[u8]) -> bool| parsed.fields().position(|(value, _)| is_wrong(value));
     if simdutf8::basic::from_utf8(line).is_err() {
-        return in_field(find(&|value| str::from_utf8(value).is_err()), Cause::NotUtf8);
+        return in_field(find(&|value| !value.is_ascii() && str::from_utf8(value).is_err()), Cause::NotUtf8);
     }
     if let Some((place, form)) = parsed.damage {
         return in_field(Some(place), if form == Form::Unclosed { Cause::Unclosed } else { Cause::Stray });
@@ -75,6 +75,7 @@ fn is_too_long(csv: &Csv, value: &[u8]) -> bool {
 }
 
 /// The text of a field, unless it is missing, null or damaged.
+#[inline]
 pub fn text_at<'a>(csv: &'a Csv, parsed: &'a Parsed, place: usize) -> Option<&'a str> {
     let (bytes, form) = parsed
         .field(place)
@@ -130,19 +131,18 @@ pub fn convert<'a>(
 
 /// An object of the fields that the schema lacks, and of those at the `failed` places.
 fn rescued<'a>(csv: &Csv, layout: &Layout, parsed: &Parsed, failed: &[usize], arena: &'a Arena) -> Option<&'a str> {
-    let is_taken = arena.collect(
-        parsed.fields().map(|(bytes, form)| matches!(form, Form::Bare | Form::Quoted) && str::from_utf8(bytes).is_ok()),
-    );
-    let is_known = arena.collect(std::iter::repeat_n(false, is_taken.len().max(layout.names.len())));
+    let is_known = arena.collect(std::iter::repeat_n(false, layout.names.len()));
     layout.places.iter().for_each(|&place| is_known[place] = true);
     failed.iter().for_each(|&place| is_known[place] = false);
     let object = arena.text(|out| {
-        for (place, (bytes, form)) in
-            parsed.fields().enumerate().filter(|&(place, _)| !(is_known[place] && is_taken[place]))
-        {
-            if let Some(text) = csv.text_of(&String::from_utf8_lossy(bytes), form) {
+        for (place, (bytes, form)) in parsed.fields().enumerate() {
+            let is_taken = is_known.get(place) == Some(&true) && text_at(csv, parsed, place).is_some();
+            if !is_taken && let Some(text) = csv.text_of(&String::from_utf8_lossy(bytes), form) {
                 out.push(if out.is_empty() { '{' } else { ',' });
-                json::write_string(out, &layout.names.get(place).cloned().unwrap_or_else(|| unnamed(place)));
+                match layout.names.get(place) {
+                    Some(name) => json::write_string(out, name),
+                    None => json::write_string(out, &unnamed(place)),
+                }
                 out.push(':');
                 json::write_string(out, text);
             }

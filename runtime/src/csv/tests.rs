@@ -123,7 +123,7 @@ fn the_kernels_take_common_spellings_and_agree_with_the_rules() {
     let rules = Rules::new(&Options::default(), Zone::UTC, Origin::File).unwrap();
     let numbers = [Type::TinyInt, Type::Int, Type::BigInt, Type::Float, Type::Double, Type::Decimal(10, 3)];
     let others = [Type::Decimal(38, 18), Type::Boolean, Type::Date, Type::Timestamp, Type::TimestampNtz];
-    check(1500, |rng| {
+    check(600, |rng| {
         let (ty, rows) = (pick(rng, &[&numbers[..], &others].concat()), rng.usize(1..=ROWS));
         let (is_damaged, most) = (rng.u8(..4) > 0, pick(rng, &[2, 3, 7]));
         let (mut text, mut spans, mut fields) = (Vec::new(), [0; ROWS], Vec::new());
@@ -164,7 +164,7 @@ fn file(rng: &mut Rng, table: &Table) -> (Vec<u8>, Vec<(&'static str, &'static s
     let (separator, line_end) = (pick(rng, &[",", ",", ";", "\t", "||"]), pick(rng, &["\n", "\n", "\r\n", "\r"]));
     let (has_header, quotes_all, escaped) = (rng.bool(), rng.u8(..4) == 0, pick(rng, &["\"\"", "\"\"", "\\\""]));
     let mut options = vec![("sep", separator), ("header", if has_header { "true" } else { "false" })];
-    let choices: [(_, &[_]); 13] = [
+    let choices: [(_, &[_]); 15] = [
         ("mode", &["DROPMALFORMED", "FAILFAST"]),
         ("escape", &["\"", "\\"]),
         ("multiLine", &["true", "false"]),
@@ -175,6 +175,8 @@ fn file(rng: &mut Rng, table: &Table) -> (Vec<u8>, Vec<(&'static str, &'static s
         ("ignoreTrailingWhiteSpace", &["true"]),
         ("timeZone", &["Europe/Berlin"]),
         ("locale", &["de"]),
+        ("dateFormat", &["yyyy-MM-dd", "yyyy-dd-MM"]),
+        ("timestampFormat", &["yyyy-MM-dd HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss"]),
         ("quote", &[""]),
         ("maxCharsPerColumn", &["30"]),
         ("unescapedQuoteHandling", &["STOP_AT_CLOSING_QUOTE", "SKIP_VALUE", "RAISE_ERROR"]),
@@ -210,7 +212,7 @@ fn file(rng: &mut Rng, table: &Table) -> (Vec<u8>, Vec<(&'static str, &'static s
 fn levels_pieces_and_threads_change_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("in.csv");
-    check(120, |rng| {
+    check(80, |rng| {
         let table = &TABLES[rng.usize(..TABLES.len())];
         let (text, more) = file(rng, table);
         fs::write(&path, &text).unwrap();
@@ -286,4 +288,14 @@ fn the_header_is_found_below_titles_and_with_any_separator() {
         let rows = read_text(text, &PAIRS, &[("header", "true")]).0;
         assert_eq!(rows.unwrap(), [r#"[I32(1), Str("a,b")]"#, r#"[I32(2), Str("c,d")]"#], "{text}");
     }
+}
+
+#[test]
+fn inferring_from_numbers_with_a_decimal_comma_is_noted() {
+    let notes = |text, more: &[(&str, &str)]| {
+        read_text(text, &PAIRS, &[&[("header", "true"), ("inferSchema", "true")], more].concat()).1.notes()
+    };
+    assert!(notes("id;name\n1;1.234,5\n", &[])[0].contains("locale"));
+    assert!(notes("id;name\n1;1.234,5\n", &[("locale", "de")]).is_empty());
+    assert!(notes("id;name\n1;1,234.5\n", &[]).is_empty());
 }

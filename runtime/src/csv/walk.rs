@@ -38,6 +38,8 @@ pub struct Walk<'a> {
     pub flagged: u64,
     /// The text of the window, unless some of it is not UTF-8.
     pub utf8: Option<&'a str>,
+    /// Otherwise, a copy with spaces for the lines that are not. The caller may take it.
+    pub mended: Option<String>,
     level: Level,
     index: &'a mut Index,
     uses_kernels: bool,
@@ -72,6 +74,7 @@ impl<'a> Walk<'a> {
             regular: 0,
             flagged: 0,
             utf8: None,
+            mended: None,
             level: level.unwrap_or_else(crate::simd::level),
             index,
             uses_kernels: level.is_some(),
@@ -254,12 +257,24 @@ impl<'a> Walk<'a> {
         self.window = start..start + window.len();
         self.index.fill(self.level, window, marks);
         self.utf8 = simdutf8::basic::from_utf8(window).ok();
-        if self.utf8.is_none() {
-            for line in 0..self.index.lines {
-                if simdutf8::basic::from_utf8(&self.text[self.line_start(line)..self.line_start(line + 1)]).is_err() {
-                    self.index.decline(line);
-                }
+        self.mended = self.utf8.is_none().then(|| self.mend(window));
+    }
+
+    /// Declines the lines that are not UTF-8, and gives the window with those lines blank.
+    fn mend(&mut self, window: &[u8]) -> String {
+        let (mut mended, mut line) = (String::with_capacity(window.len()), 0);
+        loop {
+            let at = mended.len();
+            let bad = match simdutf8::compat::from_utf8(&window[at..]) {
+                Ok(rest) => return mended + rest,
+                Err(error) => at + error.valid_up_to(),
+            };
+            while self.index.line_start(line + 1) <= bad {
+                line += 1;
             }
+            self.index.decline(line);
+            mended.push_str(simdutf8::basic::from_utf8(&window[at..self.index.line_start(line)]).unwrap_or_default());
+            mended.push_str(&" ".repeat(self.index.line_start(line + 1) - mended.len()));
         }
     }
 

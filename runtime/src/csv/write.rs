@@ -65,7 +65,7 @@ impl Writer {
             ..Dialect::new(options, origin)?
         };
         let rules = Rules::new(options, zone, origin)?;
-        let quote = dialect.quote.filter(|_| options.flag("escapeQuotes") != Ok(Some(false)));
+        let quote = options.flag("escapeQuotes")?.unwrap_or(true).then_some(dialect.quote).flatten();
         let mut is_special = [false; 256];
         for byte in [b'\n', b'\r', dialect.separator.as_bytes()[0]].into_iter().chain(dialect.line_end).chain(quote) {
             is_special[usize::from(byte)] = true;
@@ -75,7 +75,6 @@ impl Writer {
             .any(|format| format.is_some());
         let is_in_scalars = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.:".contains(&byte);
         let quotes_all = options.flag("quoteAll")?.unwrap_or(false);
-        options.flag("escapeQuotes")?;
         Ok(Writer {
             types,
             origin,

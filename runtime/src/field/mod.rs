@@ -36,6 +36,8 @@ pub struct Rules {
     pub date_format: Option<Pattern>,
     pub timestamp_format: Option<Pattern>,
     pub timestamp_ntz_format: Option<Pattern>,
+    /// The byte before a number's fraction, unless some plain number is a word for NaN or infinity.
+    pub point: Option<u8>,
     origin: Origin,
     /// `None` if the option is not given.
     locale: Option<Locale>,
@@ -95,30 +97,29 @@ impl Rules {
             pattern.iter().try_for_each(Pattern::check_parsable).map(|()| pattern)
         };
         let special = |name, default, value| (options.get(name).unwrap_or(default).to_owned(), value);
+        let specials = [
+            special("nanValue", "NaN", f64::NAN),
+            special("positiveInf", "Inf", f64::INFINITY),
+            special("negativeInf", "-Inf", f64::NEG_INFINITY),
+        ];
+        let is_word = |(word, _): &(String, f64)| !word.bytes().any(|byte| byte.is_ascii_digit());
+        let locale = options.read("locale", "a language tag such as en-US or de-DE", Locale::named)?;
         Ok(Rules {
             zone: options.get("timeZone").map_or_else(|| Ok(zone.clone()), Zone::prepare)?,
             date_format: format("dateFormat")?,
             timestamp_format: format("timestampFormat")?,
             timestamp_ntz_format: format("timestampNTZFormat")?,
             origin,
-            locale: options.read("locale", "a language tag such as en-US or de-DE", Locale::named)?,
+            point: (specials.iter().all(is_word)).then_some(locale.unwrap_or(Locale::ENGLISH).point),
+            locale,
             falls_back: options.flag("enableDateTimeParsingFallback")?,
             prefers_date: options.flag("preferDate")?.unwrap_or(true),
-            specials: [
-                special("nanValue", "NaN", f64::NAN),
-                special("positiveInf", "Inf", f64::INFINITY),
-                special("negativeInf", "-Inf", f64::NEG_INFINITY),
-            ],
+            specials,
         })
     }
 
-    /// The byte before a number's fraction, unless some plain number is a word for NaN or infinity.
-    pub fn point(&self) -> Option<u8> {
-        let is_word = |(word, _): &(String, f64)| !word.bytes().any(|byte| byte.is_ascii_digit());
-        self.specials.iter().all(is_word).then_some(self.locale().point)
-    }
-
     /// The value that `text` spells. No text spells a variant or a nested type.
+    #[inline]
     pub fn read<'a>(&self, text: &'a str, ty: Type) -> Result<Value<'a>, Cause> {
         let spelled = |value: Option<Value<'a>>| value.ok_or(Flaw::Spelling);
         let value = match ty {
@@ -147,6 +148,15 @@ impl Rules {
         value.map_err(|flaw| Cause { ty, flaw })
     }
 
+    /// Whether no locale is given, and `text` is a number only in one that has a decimal comma.
+    pub fn hints_at_locale(&self, text: &str) -> bool {
+        let is_marked = matches!(self.floating(text, number::parse_double), Err(Flaw::Marks));
+        let fraction = text.split_once(',').map(|(_, fraction)| fraction);
+        self.locale.is_none()
+            && is_marked
+            && fraction.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
     fn locale(&self) -> Locale {
         self.locale.unwrap_or(Locale::ENGLISH)
     }
@@ -170,7 +180,13 @@ impl Rules {
         })
     }
 
-    fn floating(&self, text: &str, parse: impl Fn(&str) -> Option<f64>) -> Result<f64, Flaw> {
+    #[inline]
+    fn floating(&self, text: &str, parse: fn(&str) -> Option<f64>) -> Result<f64, Flaw> {
+        let plain = (self.point == Some(b'.')).then(|| parse(text)).flatten();
+        plain.filter(|value| value.is_finite()).map_or_else(|| self.any_floating(text, parse), Ok)
+    }
+
+    fn any_floating(&self, text: &str, parse: fn(&str) -> Option<f64>) -> Result<f64, Flaw> {
         let text = self.bare(text);
         if let Some(&(_, value)) = self.specials.iter().find(|(word, _)| word == text) {
             return Ok(value);

@@ -25,6 +25,8 @@ pub struct Marks {
     pub quote: u8,
     /// An escape that is not the quote. With one, a doubled quote is not in order.
     pub escape: u8,
+    /// Whether a quote is text if it does not start a field. It is not where spaces before it are passed over.
+    pub takes_bare_quotes: bool,
 }
 
 impl Marks {
@@ -181,7 +183,7 @@ fn fill<S: Simd>(simd: S, text: &[u8], marks: Marks, index: &mut Index) {
                 let escapes = (marks.escape != Marks::NONE).then(|| bytes.simd_eq(marks.escape).to_bitmask());
                 let (quotes, other_breaks) = (quotes.to_bitmask(), other_breaks.to_bitmask());
                 let masks = Masks { line_ends, ends, quotes, other_breaks, escapes, after_end: ends_before >> 63 };
-                ends = carry.check(masks, lines.into(), &mut index.found);
+                ends = carry.check(masks, marks, lines.into(), &mut index.found);
                 is_carrying = carry.quoted | carry.closing | carry.other_break != 0;
             }
             ends_before = ends;
@@ -238,25 +240,31 @@ struct Carry {
 impl Carry {
     /// Declines the lines of a block that are out of order, and gives the ends that are outside quotes.
     #[inline(always)]
-    fn check(&mut self, masks: Masks, first_line: usize, found: &mut Findings) -> u64 {
-        let Masks { line_ends, mut ends, quotes, other_breaks, escapes, after_end } = masks;
+    fn check(&mut self, masks: Masks, marks: Marks, first_line: usize, found: &mut Findings) -> u64 {
+        let Masks { line_ends, mut ends, mut quotes, other_breaks, escapes, after_end } = masks;
         let mut faults = (other_breaks << 1 | self.other_break) & !line_ends;
         self.other_break = other_breaks >> 63;
         found.other_breaks |= other_breaks;
 
         if quotes | self.quoted | self.closing != 0 {
             let mut quoted = prefix_xor(quotes) ^ self.quoted;
-            while quoted & line_ends != 0 {
-                let cut = (quoted & line_ends).trailing_zeros();
-                faults |= 1 << cut;
-                quoted ^= u64::MAX << cut;
+            // Quotes end at each line end, and at once after a quote that does not start a field.
+            loop {
+                let strays = quotes & quoted & !((ends | quotes & !quoted) << 1 | after_end | self.closing);
+                let cuts = strays | line_ends & quoted;
+                if cuts == 0 {
+                    break;
+                }
+                let cut = cuts & cuts.wrapping_neg();
+                faults |= if marks.takes_bare_quotes { cut & line_ends } else { cut };
+                quotes &= !cut;
+                quoted ^= cut.wrapping_neg();
             }
             ends &= !quoted;
             let (opening, closing) = (quotes & quoted, quotes & !quoted);
             let after_closing = closing << 1 | self.closing;
             let doubled = opening & after_closing;
             faults |= after_closing & !(ends | other_breaks | opening);
-            faults |= opening & !(ends << 1 | after_end | after_closing);
             faults |= escapes.map_or(0, |escapes| doubled | escapes & quoted);
             (self.quoted, self.closing) = ((quoted.cast_signed() >> 63).cast_unsigned(), closing >> 63);
             found.doubled_quotes |= doubled;

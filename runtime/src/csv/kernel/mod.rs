@@ -89,6 +89,10 @@ pub enum Kernel {
     Timestamp {
         zoned: bool,
     },
+    /// The same, but only in whole seconds and with this byte after the date.
+    Seconds {
+        between: u8,
+    },
 }
 
 /// A bit for each row.
@@ -96,6 +100,20 @@ pub enum Kernel {
 pub struct Outcome {
     pub converted: u64,
     pub empty: u64,
+}
+
+impl Outcome {
+    /// Tries the declined fields one at a time.
+    #[inline]
+    fn or_each(mut self, fields: Fields, words: &mut [u64; ROWS], convert: impl Fn(&[u8]) -> Option<u64>) -> Outcome {
+        for row in each_row(first_rows(fields.rows) & !self.converted & !self.empty) {
+            if let Some(word) = convert(Span(fields.spans[row]).of(fields.text)) {
+                words[row] = word;
+                self.converted |= 1 << row;
+            }
+        }
+        self
+    }
 }
 
 /// A column of up to [`ROWS`] fields.
@@ -113,14 +131,28 @@ impl Kernel {
             Kernel::Decline => Outcome { converted: 0, ..Kernel::Text.convert(level, fields, words) },
             Kernel::Text => dispatch!(level, simd => texts(simd, fields, words)),
             Kernel::Boolean => dispatch!(level, simd => booleans(simd, fields, words)),
-            Kernel::Integer { largest } => dispatch!(level, simd => number::integers(simd, fields, largest, words)),
-            Kernel::Double { point } => dispatch!(level, simd => number::doubles(simd, fields, point, words)),
-            Kernel::Float { point } => number::to_floats(Kernel::Double { point }.convert(level, fields, words), words),
+            Kernel::Integer { largest } => {
+                let outcome = dispatch!(level, simd => number::integers(simd, fields, largest, words));
+                outcome.or_each(fields, words, |field| number::long_integer(field, largest))
+            }
+            Kernel::Double { point } | Kernel::Float { point } => {
+                let outcome = dispatch!(level, simd => number::doubles(simd, fields, point, words));
+                match self {
+                    Kernel::Float { .. } => number::to_floats(outcome, words),
+                    _ => outcome.or_each(fields, words, |field| number::long_double(field).filter(|_| point == b'.')),
+                }
+            }
             Kernel::Decimal { point, precision, scale } => {
                 dispatch!(level, simd => number::decimals(simd, fields, point, (precision, scale), words))
             }
             Kernel::Date => dispatch!(level, simd => time::dates(simd, fields, words)),
-            Kernel::Timestamp { zoned } => dispatch!(level, simd => time::timestamps(simd, fields, zoned, words)),
+            Kernel::Timestamp { zoned } => {
+                let outcome = dispatch!(level, simd => time::seconds(simd, fields, *b" T", u16::MAX, words));
+                time::add_the_rest(outcome, fields, zoned, words)
+            }
+            Kernel::Seconds { between } => {
+                dispatch!(level, simd => time::seconds(simd, fields, [between; 2], 0, words))
+            }
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Numbers of up to 16 characters: an optional minus, and digits with at most one point.
+//! Numbers: an optional minus, and digits with at most one point. The vector code takes up to 16 characters.
 
 use fearless_simd::{f64x4, i16x16, i64x4, prelude::*, u8x32, u16x16};
 use fearless_simd_macros::simd;
 
 use super::{Fields, LANES, Lanes, ONES, Outcome, ROWS, Span, Words, bytes_above, each_row, each_vector, ones_where};
+use crate::number::parse_integer;
 
 const ZEROS: u64 = b'0' as u64 * ONES;
 
@@ -147,6 +148,19 @@ pub(super) fn doubles<S: Simd>(simd: S, fields: Fields, point: u8, words: &mut [
             (values.bitcast::<Words<S>>() | negative << 63, digits >> 52)
         },
     )
+}
+
+pub(super) fn long_integer(field: &[u8], largest: u64) -> Option<u64> {
+    let value = parse_integer::<i64>(field).filter(|value| value.unsigned_abs() <= largest && field[0] != b'+')?;
+    Some(value.cast_unsigned())
+}
+
+/// A number with a `.` and up to 17 digits that count, as programs print doubles.
+pub(super) fn long_double(field: &[u8]) -> Option<u64> {
+    let point = field.iter().position(|&byte| byte == b'.')?;
+    let first = field.iter().position(|byte| !matches!(byte, b'-' | b'0' | b'.'))?;
+    let is_plain = field[first].is_ascii_digit() && field.len() - first <= 17 + usize::from(point > first);
+    is_plain.then(|| fast_float2::parse::<f64, _>(field).ok())?.filter(|value| value.is_normal()).map(f64::to_bits)
 }
 
 /// Declines each double that lies halfway between two floats, since rounding it again may go the wrong way.

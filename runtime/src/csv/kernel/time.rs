@@ -61,12 +61,13 @@ pub(super) fn dates<S: Simd>(simd: S, fields: Fields, words: &mut [u64; ROWS]) -
 /// The length of `2024-03-05 06:07:08`.
 const TO_THE_SECOND: usize = 19;
 
+/// Reads up to the second, where one of `joins` follows the date and up to `rest` more bytes follow the time.
 #[simd]
-pub(super) fn timestamps<S: Simd>(simd: S, fields: Fields, zoned: bool, words: &mut [u64; ROWS]) -> Outcome {
+pub(super) fn seconds<S: Simd>(simd: S, fields: Fields, joins: [u8; 2], rest: u16, words: &mut [u64; ROWS]) -> Outcome {
     let mut gathered = [[0; ROWS]; _];
     fields.gather(Span::start, [0, 8, 11], &mut gathered);
     let [first, middle, last] = &gathered;
-    let mut outcome = each_vector(
+    each_vector(
         simd,
         fields,
         words,
@@ -77,13 +78,18 @@ pub(super) fn timestamps<S: Simd>(simd: S, fields: Fields, zoned: bool, words: &
             let (time, time_faults) = pairs(simd, lanes.load(last), b"00:00:00", b"29:59:59");
             let (hour, minute, second) = (time & 0xFF, time >> 24 & 0xFF, time >> 48 & 0xFF);
             let between = middle >> 16 & 0xFF;
-            let is_joined = between.simd_eq(u64::from(b' ')) | between.simd_eq(u64::from(b'T'));
-            let is_short = (lanes.lengths - TO_THE_SECOND as u64) >> 63;
-            let faults = date_faults | time_faults | above(hour, Words::splat(simd, 23)) | is_short;
+            let is_joined = between.simd_eq(u64::from(joins[0])) | between.simd_eq(u64::from(joins[1]));
+            let more = lanes.lengths - TO_THE_SECOND as u64;
+            let misfits = (more | (Words::splat(simd, rest.into()) - more)) >> 63;
+            let faults = date_faults | time_faults | above(hour, Words::splat(simd, 23)) | misfits;
             let seconds = times(hour, 3600) + times(minute, 60) + second;
             (days * 86_400_000_000 + (seconds & 0xFFFF_FFFF) * 1_000_000, faults | !ones_where(simd, is_joined))
         },
-    );
+    )
+}
+
+/// Adds what follows the second to the words that [`seconds`] gave.
+pub(super) fn add_the_rest(mut outcome: Outcome, fields: Fields, zoned: bool, words: &mut [u64; ROWS]) -> Outcome {
     if fields.any_longer_than(TO_THE_SECOND as u16) {
         for row in each_row(outcome.converted) {
             let rest = Span(fields.spans[row]).of(fields.text).get(TO_THE_SECOND..);
