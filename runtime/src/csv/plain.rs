@@ -242,7 +242,8 @@ impl Parsed {
                 at += usize::from(escapes);
                 continue;
             }
-            if next == Some(quote) {
+            // A text with a doubled quote is not in Spark's spelling, unless the options say so.
+            if next == Some(quote) && (reading.escape == Escape::Doubled || dialect.escape.is_some()) {
                 // Where quotes are not doubled, Spark keeps the first and looks afresh at the second.
                 self.bytes.push(quote);
                 at += usize::from(reading.escape == Escape::Doubled);

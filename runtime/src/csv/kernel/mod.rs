@@ -157,7 +157,7 @@ impl Kernel {
     }
 }
 
-/// The rows whose field starts with a zero and then a digit, after any minus.
+/// The rows whose field starts with a zero and then a digit, after any minus; or is too near the end to tell.
 pub fn leading_zeros(level: Level, fields: Fields) -> u64 {
     dispatch!(level, simd => number::leading_zeros(simd, fields))
 }
@@ -189,7 +189,7 @@ impl<S: Simd> Lanes<S> {
 }
 
 impl Fields<'_> {
-    /// The `N` words from `at` in each field. Near the end of the text they fit no spelling.
+    /// The `N` words from `at` in each field. Near the end of the text they are all ones.
     ///
     /// Loading them in a loop of their own keeps the kernels' chains of dependent instructions short.
     #[inline(always)]

@@ -210,7 +210,7 @@ pub(super) fn leading_zeros<S: Simd>(simd: S, fields: Fields) -> u64 {
         |rows, number| {
             let first = Words::from_slice(simd, &first[number * LANES..][..LANES]);
             let unsigned = (first & 0xFF).simd_eq(u64::from(b'-')).select(first >> 8, first);
-            rows << LANES | (unsigned & 0xF0FF).simd_eq(ZEROS & 0xFFFF).to_bitmask()
+            rows << LANES | ((unsigned & 0xF0FF).simd_eq(ZEROS & 0xFFFF) | first.simd_eq(u64::MAX)).to_bitmask()
         },
     )
 }
