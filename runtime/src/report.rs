@@ -26,6 +26,7 @@ pub struct Report {
     examples: BTreeMap<(FileKey, u64), Malformed>,
     notes: BTreeSet<(u32, String)>,
     bad_record_files: Vec<PathBuf>,
+    failed_fast: bool,
 }
 
 /// A source's id, and the name of one of its files.
@@ -112,9 +113,14 @@ impl Report {
         &self.bad_record_files
     }
 
-    /// Whether there is nothing to tell.
+    /// Whether there is nothing to show.
     pub fn is_empty(&self) -> bool {
-        self.malformed == 0 && self.notes().is_empty()
+        !self.shows_malformed() && self.notes().is_empty()
+    }
+
+    /// The error of a run that failed at a malformed record has told of that one.
+    fn shows_malformed(&self) -> bool {
+        self.malformed > u64::from(self.failed_fast)
     }
 
     pub fn to_json(&self) -> String {
@@ -169,6 +175,10 @@ impl Report {
         }
     }
 
+    pub(crate) fn fail_fast(&mut self) {
+        self.failed_fast = true;
+    }
+
     pub(crate) fn add_note(&mut self, source: u32, note: String) {
         self.notes.insert((source, note));
     }
@@ -193,7 +203,7 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Counts { records, malformed, left_out, .. } = self.total();
         let mut lines = Vec::new();
-        if malformed > 0 {
+        if self.shows_malformed() {
             let fate = match (left_out, malformed - left_out) {
                 (0, _) => "kept, with nulls for what could not be read".to_owned(),
                 (_, 0) => "left out".to_owned(),

@@ -172,6 +172,13 @@ fn not_finite(value: f64) -> Option<TokenStream> {
 impl Generator<'_> {
     /// A constant `rt::Type`.
     pub(super) fn sql_type(&mut self, ty: Type) -> TokenStream {
+        self.type_at_depth(ty, 0)
+    }
+
+    /// rustc follows only a short chain of statics, so most nested types are written inside the one around them.
+    fn type_at_depth(&mut self, ty: Type, depth: usize) -> TokenStream {
+        const LEVELS_IN_A_STATIC: usize = 48;
+        let mut inner = |ty| self.type_at_depth(ty, (depth + 1) % LEVELS_IN_A_STATIC);
         let unit = |unit: Unit| format_ident!("{}", format!("{unit:?}"));
         let nested = match ty {
             Type::Decimal(precision, scale) => {
@@ -184,16 +191,15 @@ impl Generator<'_> {
                 return quote!(rt::Type::#kind(rt::Unit::#from, rt::Unit::#to));
             }
             Type::Array(element) => {
-                let element = self.sql_type(*element);
+                let element = inner(*element);
                 quote!(Array(&#element))
             }
             Type::Map(key, value) => {
-                let (key, value) = (self.sql_type(*key), self.sql_type(*value));
+                let (key, value) = (inner(*key), inner(*value));
                 quote!(Map(&#key, &#value))
             }
             Type::Struct(fields) => {
-                let (names, types): (Vec<_>, Vec<_>) =
-                    fields.iter().map(|field| (field.name, self.sql_type(field.ty))).unzip();
+                let (names, types): (Vec<_>, Vec<_>) = fields.iter().map(|field| (field.name, inner(field.ty))).unzip();
                 quote!(Struct(&[#(rt::Field { name: #names, ty: #types }),*]))
             }
             _ => {
@@ -201,7 +207,8 @@ impl Generator<'_> {
                 return quote!(rt::Type::#name);
             }
         };
-        self.constant("type", quote!(rt::Type), quote!(rt::Type::#nested)).into_token_stream()
+        let nested = quote!(rt::Type::#nested);
+        if depth > 0 { nested } else { self.constant("type", quote!(rt::Type), nested).into_token_stream() }
     }
 
     /// A constant `&[rt::Column]`.

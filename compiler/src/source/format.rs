@@ -33,20 +33,6 @@ pub fn format_named(name: &str, span: Span) -> Result<Format> {
     })
 }
 
-/// The name of the format that a path's extension stands for, past that of any compression.
-fn by_extension(path: &str) -> Option<&'static str> {
-    let name = path.rsplit('/').next()?.to_ascii_lowercase();
-    let mut extensions = name.split_once('.')?.1.rsplit('.');
-    Some(match extensions.find(|extension| !scan::is_compression(extension))? {
-        "csv" | "tsv" | "psv" | "tab" => "csv",
-        "json" | "jsonl" | "ndjson" | "geojson" => "json",
-        "txt" | "text" | "log" => "text",
-        "parquet" => "parquet",
-        "arrow" | "feather" => "arrow",
-        _ => return None,
-    })
-}
-
 /// Finds the format for `read_files`, and adds its defaults to the options.
 pub(super) fn for_read_files(
     given: &mut Given,
@@ -60,7 +46,7 @@ pub(super) fn for_read_files(
     {
         paths = listing.files.iter().map(|file| &*file.name).collect();
     }
-    let mut names = paths.iter().filter_map(|path| by_extension(path));
+    let mut names = paths.iter().filter_map(|path| scan::format_by_extension(path));
     let help = "name it, as in read_files(path, format => 'csv')";
     let unclear = |why: String| Diagnostic::new("UNABLE_TO_INFER_FORMAT", why, span).with_help(help);
     let format = match (given.known.get("format"), names.next()) {
@@ -76,6 +62,10 @@ pub(super) fn for_read_files(
         },
     };
     let is_tabbed = !paths.is_empty() && paths.iter().all(|path| path.to_ascii_lowercase().contains(".tsv"));
+    // The files that the program is given may not be like any that were seen.
+    if let Some((name, _)) = FORMATS.iter().find(|&&(_, known)| known == format).filter(|_| !given.has("format")) {
+        given.set(scan::ASSUMED_FORMAT, name);
+    }
     if format == Format::Csv {
         given.set_default("header", "true");
         given.set_default("inferSchema", "true");
@@ -92,8 +82,8 @@ fn guessed(given: &Given, declared: Option<&[Column]>) -> Option<Format> {
     if given.has("singleVariantColumn") {
         return Some(Format::Json);
     }
-    let is_flat = |columns: &[Column]| columns.iter().all(|column| check_type(Format::Csv, column).is_ok());
-    declared.map(|columns| if is_flat(columns) { Format::Csv } else { Format::Json })
+    let is_plain = |column: &Column| !column.ty.is_nested() && column.ty != Type::Variant;
+    declared.map(|columns| if columns.iter().all(is_plain) { Format::Csv } else { Format::Json })
 }
 
 pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
@@ -103,7 +93,8 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
         Format::Text => ("the text reader", text::OPTIONS),
     };
     for (name, span) in given.names() {
-        check_name(name, reader, &[own, scan::OPTIONS, COMPILE_TIME]).map_err(Diagnostic::at(span))?;
+        check_name(name, reader, &[own, scan::OPTIONS, COMPILE_TIME, &[scan::ASSUMED_FORMAT]])
+            .map_err(Diagnostic::at(span))?;
     }
     given.check(|options| {
         Rules::new(options, Zone::UTC, Origin::File)?;

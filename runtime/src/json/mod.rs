@@ -77,7 +77,7 @@ pub fn parse_prefix<'a>(text: &[u8], dialect: Dialect, arena: &'a Arena) -> Resu
 
 /// The offset just after the value that opens `text`, whether or not its strings are UTF-8.
 pub fn value_end(text: &[u8], dialect: Dialect) -> Result<usize, Fault> {
-    NORMALISED.with_borrow_mut(|normalised| plain::parse(text, dialect, normalised))
+    NORMALISED.with_borrow_mut(|normalised| plain::skip(text, dialect, normalised))
 }
 
 fn parse_strict<'a>(text: &'a str, arena: &'a Arena) -> Option<Node<'a>> {

@@ -98,12 +98,31 @@ pub(super) struct Normalised {
     stack: Vec<usize>,
 }
 
+impl Normalised {
+    fn forget_all_but_open_brackets(&mut self) {
+        for (opening, token) in self.stack.iter_mut().zip(1..) {
+            self.tokens.marks[token] = self.tokens.marks[std::mem::replace(opening, token)];
+        }
+        self.tokens.count = self.stack.len() + 1;
+        self.text.clear();
+    }
+}
+
 /// Reads the value that opens `text` into `out`, and gives the offset just after it. Does not check for UTF-8.
 pub(super) fn parse(text: &[u8], dialect: Dialect, out: &mut Normalised) -> Result<usize, Fault> {
+    run(text, dialect, out, usize::MAX)
+}
+
+/// As [`parse`], but in little memory, and leaving nothing of use in `out`.
+pub(super) fn skip(text: &[u8], dialect: Dialect, out: &mut Normalised) -> Result<usize, Fault> {
+    run(text, dialect, out, 8 * MAX_DEPTH)
+}
+
+fn run(text: &[u8], dialect: Dialect, out: &mut Normalised, tokens_kept: usize) -> Result<usize, Fault> {
     out.text.clear();
     out.stack.clear();
     out.tokens.restart();
-    let mut parser = Parser { text, at: 0, dialect, out };
+    let mut parser = Parser { text, at: 0, dialect, out, tokens_kept };
     parser.value()?;
     if parser.out.text.len() > MAX_LENGTH {
         return Err(Fault { cause: Cause::TooLong, offset: 0 });
@@ -135,11 +154,15 @@ struct Parser<'a> {
     at: usize,
     dialect: Dialect,
     out: &'a mut Normalised,
+    tokens_kept: usize,
 }
 
 impl<'a> Parser<'a> {
     fn value(&mut self) -> Result<(), Fault> {
         loop {
+            if self.out.tokens.count > self.tokens_kept {
+                self.out.forget_all_but_open_brackets();
+            }
             match self.peek()? {
                 open @ (b'{' | b'[') => {
                     if self.out.stack.len() == MAX_DEPTH {

@@ -231,7 +231,14 @@ impl<'a> Batch<'a> {
     /// The value that opens `span`, and where it ends.
     fn parse(&self, span: Range<usize>) -> Result<(Content<'a>, usize), Fault> {
         let (text, dialect) = (&self.text[span.clone()], self.json.options.dialect);
-        let parsed = match json::parse_prefix(text, dialect, self.arena) {
+        // A value that is past the limit is not built only to be refused.
+        let length = (text.len() > self.json.record_limit).then(|| json::value_end(text, dialect));
+        let parsed = match length {
+            Some(Ok(length)) if length > self.json.record_limit => return Ok((Content::TooLong, span.start + length)),
+            Some(Err(fault)) => Err(fault),
+            _ => json::parse_prefix(text, dialect, self.arena),
+        };
+        let parsed = match parsed {
             Err(Fault { cause: Cause::NotUtf8, .. }) => json::value_end(text, dialect).and_then(|length| {
                 let lossy = String::from_utf8_lossy(&text[..length]);
                 json::parse_prefix(lossy.as_bytes(), dialect, self.arena)

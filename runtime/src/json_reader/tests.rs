@@ -182,6 +182,12 @@ fn a_record_past_the_limit_is_refused_by_its_line() {
 }
 
 #[test]
+fn a_record_of_many_tokens_ends_where_its_brackets_do() {
+    let record = |id| format!("{{\n\"a\":[{{\"b\":[{}0]}}],\"id\":{id}}}", "[1],{},".repeat(5000));
+    assert_eq!(read_text(&(record(0) + &record(1)), &IDS, &[]).0.unwrap(), ids(0..2));
+}
+
+#[test]
 fn an_array_that_is_cut_off_is_reported() {
     for end in ["", ",", ", {\"id\":", " {\"id\":2}]"] {
         let (rows, report) =

@@ -76,7 +76,7 @@ pub(super) fn open(file: &File) -> io::Result<Input> {
 }
 
 /// Whether an extension, in lower case, is that of a compressed file.
-pub fn is_compression(extension: &str) -> bool {
+pub(super) fn is_compression(extension: &str) -> bool {
     Compression::named(extension).is_some()
 }
 

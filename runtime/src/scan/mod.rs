@@ -17,6 +17,7 @@ mod buffer;
 mod cursor;
 mod decode;
 mod file;
+mod format;
 mod framing;
 mod glob;
 mod ledger;
@@ -32,8 +33,8 @@ mod table;
 mod tests;
 pub mod text;
 
-pub use decode::is_compression;
 pub use file::{File, METADATA};
+pub use format::{ASSUMED_FORMAT, format_by_extension};
 pub use framing::{Boundary, Framing, Head, Window, line_boundary};
 pub use list::{Listing, STANDARD_INPUT, list, local_path};
 pub use options::{Mode, OPTIONS, ReadOptions, check_corrupt_column};

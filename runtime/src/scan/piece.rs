@@ -98,7 +98,11 @@ impl Piece<'_> {
             self.account.tally.spotted.push(spotted);
         }
         if options.mode == Mode::FailFast {
-            return Err(self.locate(stops_the_run(fault), fault.record.start));
+            let error = self.locate(stops_the_run(fault), fault.record.start);
+            if error.line().is_some() {
+                self.account.ledger.context.report_mut().fail_fast();
+            }
+            return Err(error);
         }
         if self.account.tally.held > REJECTS_HELD {
             self.account.settle()?;

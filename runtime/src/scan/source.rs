@@ -16,6 +16,7 @@ use super::{
     cursor::{Cut, Mark, Reader},
     decode::{self, Plain, Text},
     file::unreadable,
+    format,
     ledger::{Ledger, Tally},
     list, partition,
     piece::Account,
@@ -85,6 +86,9 @@ enum Work<L> {
     Held(Arc<L>, Cut),
 }
 
+/// A file's position, and what is to be done with it.
+type Dealt<L> = (usize, Work<L>);
+
 /// What one thread keeps from piece to piece.
 struct Hand<'a, 'v, F: Framing> {
     worker: &'a Worker,
@@ -102,6 +106,7 @@ impl<F: Framing> Source<F> {
             true => Listing::of_stream(&read_options.path),
             false => list(&read_options)?,
         };
+        format::check_assumed(&files, options)?;
         partition::assign(&mut files, table, &read_options.zone)?;
         inputs.add_paths(roots.iter().chain(files.iter().map(|file| &file.path)).map(AsRef::as_ref));
         notes.into_iter().for_each(|note| context.report_mut().add_note(table.id, note));
@@ -163,6 +168,7 @@ impl<F: Framing> Source<F> {
             let dealt = self.deal(&mut dealer, &mut hand);
             drop(dealer);
             let Some((file, work)) = dealt? else { return self.ledger.enter(number, None) };
+            let file = &self.files[file];
             let mut tally = Tally::of((self.table.id, file.name.clone()));
             self.carry_out(file, work, number, &mut tally, &mut hand)?;
             self.ledger.enter(number, Some(tally))?;
@@ -220,19 +226,20 @@ impl<F: Framing> Source<F> {
     }
 
     /// The work of the piece that has just been claimed, or `None` if there is none left.
-    fn deal(&self, dealer: &mut Dealer<F::Layout>, hand: &mut Hand<F>) -> Result<Option<(&File, Work<F::Layout>)>> {
-        if let Some(shared) = dealer.shared.take()
-            && let Some((file, work, rest)) = self.deal_shared(shared, hand)?
+    fn deal(&self, dealer: &mut Dealer<F::Layout>, hand: &mut Hand<F>) -> Result<Option<Dealt<F::Layout>>> {
+        if let Some(mut shared) = dealer.shared.take()
+            && let Some(dealt) = self.deal_shared(&mut shared, hand)?
         {
-            dealer.shared = Some(rest);
-            return Ok(Some((&self.files[file], work)));
+            dealer.shared = Some(shared);
+            return Ok(Some(dealt));
         }
         let bytes_left = dealer.bytes_left.get_or_insert_with(|| {
             let bytes = self.files.iter().filter_map(|file| file.size).sum();
             self.ledger.context.inputs().expect(bytes);
             bytes
         });
-        let Some(file) = self.files.get(dealer.next_file) else { return Ok(None) };
+        let position = dealer.next_file;
+        let Some(file) = self.files.get(position) else { return Ok(None) };
         *bytes_left -= file.size.unwrap_or(0);
         dealer.next_file += 1;
         let is_whole = file.size.is_some_and(|size| match decode::seems_compressed(file) {
@@ -240,11 +247,11 @@ impl<F: Framing> Source<F> {
             false => size <= self.piece_size() as u64,
         });
         if is_whole {
-            return Ok(Some((file, Work::Whole)));
+            return Ok(Some((position, Work::Whole)));
         }
-        let (shared, lines) = self.share(dealer.next_file - 1)?.unzip();
+        let (shared, lines) = self.share(position)?.unzip();
         dealer.shared = shared;
-        Ok(Some((file, Work::Head(lines.unwrap_or(0)))))
+        Ok(Some((position, Work::Head(lines.unwrap_or(0)))))
     }
 
     /// Opens a file for all threads, and counts the lines above its first record.
@@ -264,13 +271,8 @@ impl<F: Framing> Source<F> {
         Ok(Some((shared, lines)))
     }
 
-    #[allow(clippy::type_complexity)]
-    fn deal_shared(
-        &self,
-        mut shared: Shared<F::Layout>,
-        hand: &mut Hand<F>,
-    ) -> Result<Option<(usize, Work<F::Layout>, Shared<F::Layout>)>> {
-        let (file, work) = match &mut shared {
+    fn deal_shared(&self, shared: &mut Shared<F::Layout>, hand: &mut Hand<F>) -> Result<Option<Dealt<F::Layout>>> {
+        Ok(Some(match shared {
             Shared::Ranges { file, layout, plain, next, last_end } => {
                 let is_abandoned = matches!(last_end.get(), Some(Some(Mark { state: Boundary::LAST, .. })));
                 if *next >= plain.length || is_abandoned {
@@ -292,8 +294,7 @@ impl<F: Framing> Source<F> {
                 *next = cut.end;
                 (*file, Work::Held(layout.clone(), cut))
             }
-        };
-        Ok(Some((file, work, shared)))
+        }))
     }
 
     fn carry_out(
