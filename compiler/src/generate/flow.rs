@@ -17,6 +17,8 @@ pub struct Flow(Vec<Pipeline>);
 struct Pipeline {
     /// A resource with `pieces` and `each_block`.
     source: Ident,
+    /// Whether the source's memory is freed once the pipeline has run.
+    drains: bool,
     story: Vec<String>,
     /// What each thread does before its first block.
     start: Vec<TokenStream>,
@@ -76,7 +78,22 @@ impl Flow {
     /// The records of the resource `source`, each in turn as `record`.
     pub fn over(source: &Ident, story: impl Into<String>) -> Flow {
         let (start, earlier, last, limits) = Default::default();
-        Flow(vec![Pipeline { source: source.clone(), story: vec![story.into()], start, earlier, last, limits }])
+        Flow(vec![Pipeline {
+            source: source.clone(),
+            drains: false,
+            story: vec![story.into()],
+            start,
+            earlier,
+            last,
+            limits,
+        }])
+    }
+
+    /// As [`over`](Self::over), for a source that holds rows and that nothing else reads.
+    pub fn draining(source: &Ident, story: impl Into<String>) -> Flow {
+        let mut flow = Flow::over(source, story);
+        flow.0[0].drains = true;
+        flow
     }
 
     /// Adds the rows of `other`, after these.
@@ -145,7 +162,7 @@ impl Generator<'_> {
 
     /// Runs the pipelines of `flow` at this point of the statement.
     pub(super) fn run(&mut self, flow: Flow) {
-        let mut tables = BTreeSet::new();
+        let mut spent = BTreeSet::new();
         for pipeline in flow.0 {
             let (name, source, body) = (self.names.fresh("pipeline"), &pipeline.source, pipeline.code());
             let used = mentioned(&body);
@@ -171,10 +188,11 @@ impl Generator<'_> {
             for (join, (_, Handover { table, .. })) in (0..).map(number).zip(&pipeline.earlier) {
                 let resume = run(&fixed("rows"), Some(quote!(Some((#join, &rows)),)));
                 self.steps.push(quote!(if let Some(rows) = #table.deferred()? { #resume }));
-                tables.insert(table.clone());
+                spent.insert(table.clone());
             }
+            spent.extend(pipeline.drains.then(|| source.clone()));
         }
-        self.steps.extend(tables.iter().map(|table| quote!(drop(#table);)));
+        self.steps.extend(spent.iter().map(|resource| quote!(drop(#resource);)));
     }
 }
 

@@ -33,7 +33,7 @@ impl Generator<'_> {
         self.run(flow);
 
         let sorted = self.resource("sorted", quote!(rt::operator::Sorted), quote!(#sort.finish()?));
-        let mut flow = Flow::over(&sorted, "Take the sorted rows");
+        let mut flow = Flow::draining(&sorted, "Take the sorted rows");
         flow.push(quote!(let mut row = record;));
         flow.push(self.read_carried(&carried, &quote!(row)));
         Ok(flow)

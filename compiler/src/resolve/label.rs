@@ -374,6 +374,8 @@ impl Printer<'_, '_, '_> {
             // Spark shows the direction the wrong way round.
             let key = syntax::SortKey { descending: !key.descending, ..key.clone() };
             text += &format!(" WITHIN GROUP (ORDER BY {})", self.sort_keys(&[key], false)?);
+        } else if name == "mode" && call.args.get(1).is_some_and(|flag| flag.to_string().eq_ignore_ascii_case("true")) {
+            text = format!("mode() WITHIN GROUP (ORDER BY {} DESC)", args[0]);
         } else if !call.within_group.is_empty() {
             let keys = self.sort_keys(&call.within_group, name.ends_with("agg"))?;
             text += &format!(" WITHIN GROUP (ORDER BY {keys})");

@@ -10,7 +10,7 @@ use crate::{
     function::aggregate::{
         Call, KeptText, collect::Collected, count::Count, pick::Last, sum::IntegerSum, tally::Tally,
     },
-    row::{Key, Order},
+    row::Order,
     states,
     testing::check,
 };
@@ -19,7 +19,8 @@ pub(super) type Row = (Option<i64>, String);
 
 /// Rows in pieces. Their numbers may be all different, few, or mostly the same.
 pub(super) fn any_pieces(rng: &mut Rng) -> Vec<Vec<Row>> {
-    let (spread, skewed, longest) = ([1, 20, 3000, i64::MAX][rng.usize(..4)], rng.bool(), [3, 40, 300][rng.usize(..3)]);
+    let (spread, skewed, longest) =
+        ([1, 20, 3000, 100_000, i64::MAX][rng.usize(..5)], rng.bool(), [3, 40, 300][rng.usize(..3)]);
     let size = [2, 30, 1200][rng.usize(..3)];
     let row = |rng: &mut Rng| {
         let number = (rng.u8(..20) > 0).then(|| if skewed && rng.bool() { 7 } else { rng.i64(-spread..spread) });
@@ -151,7 +152,7 @@ fn groups_see_each_of_their_rows_once_and_in_order() {
             let mut lane = groups.lane(worker);
             each_piece(worker, pieces.len(), &mut |piece| {
                 for (number, text) in &pieces[piece] {
-                    let (state, value) = (lane.state([Key::word(*number)], |key| key.put(*number))?, Value::Str(text));
+                    let (state, value) = (lane.state_of_integer(*number)?, Value::Str(text));
                     state.count.update(value, &[]);
                     state.sum.update(text.len() as i32);
                     state.last.update(value, false, worker.next_position());

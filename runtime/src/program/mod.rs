@@ -62,10 +62,18 @@ fn parameter_help(program: &Program) -> String {
     if lines.is_empty() { lines } else { format!("Parameters:{lines}") }
 }
 
+/// The allocator keeps what is freed for a while, which can be more than a small limit allows.
+fn free_promptly_if_short(context: &Context) {
+    if context.memory().limit() < 1 << 30 {
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    }
+}
+
 fn run(program: &Program, flags: &RunFlags) -> Result<(), Failure> {
     let (arena, zone) = (Arena::new(), Zone::prepare(program.zone)?);
     let parameters = parameters::bind(program.parameters, &flags.parameters, &zone, &arena).map_err(Failure::Call)?;
     let context = Context::new(flags.settings());
+    free_promptly_if_short(&context);
     let destination = result::Destination::choose(program.columns, flags)?;
     #[cfg(unix)]
     clean_up_on_signals();

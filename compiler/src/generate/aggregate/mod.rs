@@ -49,7 +49,7 @@ impl Generator<'_> {
         self.run(flow);
 
         let grouped = self.resource("grouped", quote!(rt::operator::Grouped<#state>), quote!(#groups.finish()?));
-        let mut flow = Flow::over(&grouped, "Take the groups");
+        let mut flow = Flow::draining(&grouped, "Take the groups");
         flow.push(read_group(&keys));
         for ((column, call), &(feed, place, choice)) in aggregate.calls.iter().zip(&layout.calls) {
             let Place { field, start, .. } = layout.feeds[feed].states[place];
@@ -167,7 +167,7 @@ impl Generator<'_> {
         self.run(flow);
 
         let distinct = self.resource("distinct", quote!(rt::operator::Grouped<#state>), quote!(#seen.finish()?));
-        let mut flow = Flow::over(&distinct, "Take the distinct arguments");
+        let mut flow = Flow::draining(&distinct, "Take the distinct arguments");
         flow.push(read_group(keys));
         flow.push(quote!(let (rest, seen) = (key, state);));
         self.find_state(&mut flow, groups, keys);
@@ -186,6 +186,12 @@ impl Generator<'_> {
 /// The state that `lane` has for these values.
 fn state_for(lane: &Ident, key: &[Code]) -> TokenStream {
     const MOST_WORDS: usize = 6;
+    if let [only] = key
+        && (only.ty.is_integer() || only.ty == Type::Date)
+    {
+        let only = only.optional();
+        return quote!(#lane.state_of_integer(#only)?);
+    }
     let words = if key.len() <= MOST_WORDS { quote!(#(rt::row::Key::word(#key)),*) } else { quote!(None) };
     quote!(#lane.state([#words], |key| { #(key.put(#key);)* })?)
 }

@@ -106,6 +106,8 @@ struct Item<'a> {
 
 impl Collected {
     fn push(&mut self, item: Item) {
+        // Spares a new list its first few doublings.
+        self.items.bytes.reserve(if self.count == 0 { 64 } else { 0 });
         self.items.put(item.order);
         self.items.put(item.at);
         self.items.put(item.value);

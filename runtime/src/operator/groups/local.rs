@@ -12,6 +12,9 @@ use crate::{Result, Worker, operator::index::KeyIndex, row::Word};
 pub(super) struct Local<'a> {
     index: KeyIndex,
     arrivals: Arrivals,
+    /// For a key of one integer: the last key with the same low bits, above its group's number plus one. Integers are
+    /// often near each other, and then this finds their groups with no hash and in little memory.
+    recent: Vec<i64>,
     /// The rows since the last flush that found their group.
     hits: usize,
     /// The flushes to come before keys are looked up again.
@@ -29,6 +32,9 @@ pub(super) struct Local<'a> {
 const LEAST_ROOM: usize = 512 << 10;
 const MOST_ROOM: usize = 4 << 20;
 
+const RECENT: usize = 1 << 14;
+const GROUP_BITS: u32 = 24;
+
 /// The most groups that keep the order they were first seen in.
 const FEW: usize = 2048;
 
@@ -37,6 +43,7 @@ impl<'a> Local<'a> {
         let mut local = Local {
             index: KeyIndex::new(),
             arrivals: Arrivals::default(),
+            recent: Vec::new(),
             hits: 0,
             buffering_for: 0,
             first_seen: Some(Vec::new()),
@@ -58,6 +65,23 @@ impl<'a> Local<'a> {
                 Ok(group)
             }
             None => self.add(hash, key, states),
+        }
+    }
+
+    /// The group of `key`, if it was remembered and still is.
+    #[inline(always)]
+    pub fn recall(&mut self, key: i64) -> Option<usize> {
+        let entry = *self.recent.get(key as usize % RECENT)?;
+        let group = (entry as usize % (1 << GROUP_BITS)).checked_sub(1).filter(|_| entry >> GROUP_BITS == key)?;
+        self.hits += 1;
+        Some(group)
+    }
+
+    #[inline]
+    pub fn remember(&mut self, key: i64, group: usize) {
+        if self.buffering_for == 0 && key << GROUP_BITS >> GROUP_BITS == key {
+            self.recent.resize(RECENT, 0);
+            self.recent[key as usize % RECENT] = key << GROUP_BITS | (group as i64 + 1);
         }
     }
 
@@ -123,6 +147,7 @@ impl<'a> Local<'a> {
     fn flush(&mut self, states: &mut dyn States) -> Result<()> {
         self.shared.merge(&mut self.arrivals, &self.index, states)?;
         self.index.clear();
+        self.recent.clear();
         states.clear();
         (self.hits, self.first_seen) = (0, None);
         Ok(())

@@ -45,38 +45,43 @@ impl Merged {
     }
 
     pub fn each_block(&self, worker: &Worker, visit: &mut Visit) -> Result<()> {
-        each_piece(worker, self.pieces(), &mut |piece| match self {
-            Merged::InMemory { tables, pieces } => visit(&tables[pieces[piece].0], pieces[piece].1),
-            Merged::Spilled(spilled) => spilled.read(worker, &spilled.partitions[piece], PARTITION_BITS, visit),
-        })
+        match self {
+            Merged::InMemory { tables, pieces } => {
+                each_piece(worker, pieces.len(), &mut |piece| visit(&tables[pieces[piece].0], pieces[piece].1))
+            }
+            Merged::Spilled(spilled) => {
+                let mut table = Table::new(worker.context(), (spilled.new_states)());
+                each_piece(worker, spilled.partitions.len(), &mut |piece| {
+                    spilled.read(worker, &mut table, &spilled.partitions[piece], PARTITION_BITS, visit)
+                })
+            }
+        }
     }
 }
 
 impl Spilled {
     /// Merges chunks whose hashes agree in their lowest `bits`. If they do not fit, splits them by the next bits.
-    fn read(&self, worker: &Worker, chunks: &[Chunk], bits: u32, visit: &mut Visit) -> Result<()> {
-        let context = worker.context();
-        let new_table = || Table::new(context, (self.new_states)());
-        let (mut table, mut scratch, mut buffer) = (new_table(), (self.new_states)(), Vec::new());
+    fn read(&self, worker: &Worker, table: &mut Table, chunks: &[Chunk], bits: u32, visit: &mut Visit) -> Result<()> {
+        let (mut scratch, mut buffer) = ((self.new_states)(), Vec::new());
+        table.clear();
         let mut parts: [Vec<Chunk>; 1 << SPLIT_BITS] = Default::default();
         for chunk in chunks {
             // No split makes one group smaller.
             let can_split = table.index.len() > 1 && bits + SPLIT_BITS <= 32;
-            if can_split && (table.size() > context.working_memory() * 2 || table.index.is_full()) {
+            if can_split && (table.size() > worker.context().working_memory() || table.index.is_full()) {
                 table.write(&self.spill, &mut parts, bits)?;
-                table = new_table();
+                table.clear();
             }
             table.merge_chunk(self.spill.read(chunk, &mut buffer)?, &mut *scratch);
         }
         drop(buffer);
         if parts.iter().all(Vec::is_empty) {
-            return (0..table.blocks()).try_for_each(|block| visit(&table, block));
+            return (0..table.blocks()).try_for_each(|block| visit(table, block));
         }
         table.write(&self.spill, &mut parts, bits)?;
-        drop(table);
         for part in &parts {
             if worker.wants_more()? {
-                self.read(worker, part, bits + SPLIT_BITS, visit)?;
+                self.read(worker, table, part, bits + SPLIT_BITS, visit)?;
             }
         }
         Ok(())

@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     Context, Result, Worker,
-    row::{Key, KeyReader, Word},
+    row::{Key, KeyPart, KeyReader, Word},
 };
 
 /// A state for each distinct key.
@@ -86,9 +86,32 @@ impl<S: State> GroupLane<'_, S> {
     /// If each is one word, the key never leaves the registers.
     #[inline(always)]
     pub fn state<const N: usize>(&mut self, words: [Option<Word>; N], fill: impl FnOnce(&mut Key)) -> Result<&mut S> {
-        if S::GROWS && self.local.is_due_for_weighing() {
-            self.local.weigh(&mut self.states)?;
+        self.weigh()?;
+        let group = self.group(words, fill)?;
+        Ok(&mut self.states[group])
+    }
+
+    /// The state for a key of one integer.
+    #[inline(always)]
+    pub fn state_of_integer<'k, T: KeyPart<'k> + Into<i64>>(&mut self, key: Option<T>) -> Result<&mut S> {
+        self.weigh()?;
+        if let Some(group) = key.and_then(|key| self.local.recall(key.into())) {
+            return Ok(&mut self.states[group]);
         }
+        let group = self.group([Key::word(key)], |words| words.put(key))?;
+        if let Some(key) = key {
+            self.local.remember(key.into(), group);
+        }
+        Ok(&mut self.states[group])
+    }
+
+    #[inline(always)]
+    fn weigh(&mut self) -> Result<()> {
+        if S::GROWS && self.local.is_due_for_weighing() { self.local.weigh(&mut self.states) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn group<const N: usize>(&mut self, words: [Option<Word>; N], fill: impl FnOnce(&mut Key)) -> Result<usize> {
         let group = if words.iter().all(Option::is_some) {
             let words = words.map(Option::unwrap_or_default);
             self.local.group(self.key.hash_of(&words), &words, &mut self.states)?
@@ -100,7 +123,7 @@ impl<S: State> GroupLane<'_, S> {
         if group >= self.states.len() {
             self.states.push(S::EMPTY);
         }
-        Ok(&mut self.states[group])
+        Ok(group)
     }
 
     #[inline]

@@ -52,6 +52,8 @@ struct Partition {
     table: Table,
     /// Earlier tables of this partition.
     written: Vec<Chunk>,
+    /// The size at which the table was first written. It keeps the memory for that.
+    room: Option<usize>,
 }
 
 impl Shared {
@@ -74,7 +76,9 @@ impl Shared {
     /// Leaves no `arrivals`.
     pub fn merge(&self, Arrivals(parts): &mut Arrivals, index: &KeyIndex, states: &dyn States) -> Result<()> {
         let partitions = self.partitions.get_or_init(|| {
-            (0..PARTITIONS).map(|_| Mutex::new(Partition { table: self.new_table(), written: Vec::new() })).collect()
+            (0..PARTITIONS)
+                .map(|_| Mutex::new(Partition { table: self.new_table(), written: Vec::new(), room: None }))
+                .collect()
         });
         // Threads start far apart, so that they seldom want the same lock.
         let start = self.merges.fetch_add(PARTITIONS * 5 / 8 - 1, Relaxed) % PARTITIONS;
@@ -82,8 +86,13 @@ impl Shared {
         for part in (start..PARTITIONS).chain(0..start).filter(|&part| !parts[part].is_empty()) {
             let partition = &mut *locked(&partitions[part]);
             partition.table.merge(&parts[part], index, states);
-            let worth_writing = partition.table.size() > memory.limit() / PARTITIONS / 8;
-            if worth_writing && !memory.has_room_for(0) || partition.table.index.is_full() {
+            let size = partition.table.size();
+            let is_full = match partition.room {
+                Some(room) => size > room,
+                None => size > memory.limit() / PARTITIONS / 8 && !memory.has_room_for(0),
+            };
+            if is_full || partition.table.index.is_full() {
+                partition.room.get_or_insert(size.min(memory.limit() / PARTITIONS / 2));
                 self.write(partition)?;
             }
         }
@@ -127,7 +136,7 @@ impl Shared {
 
     fn write(&self, partition: &mut Partition) -> Result<()> {
         partition.table.write(&self.spill, slice::from_mut(&mut partition.written), 0)?;
-        partition.table = self.new_table();
+        partition.table.clear();
         Ok(())
     }
 

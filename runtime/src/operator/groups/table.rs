@@ -28,7 +28,8 @@ pub(super) trait States: Any + Send + Sync {
     /// Adds a state that was saved.
     fn load(&mut self, input: &mut Reader);
 
-    fn own_size(&self) -> usize;
+    /// The bytes of one state, and how many there is room for.
+    fn capacity(&self) -> (usize, usize);
 
     fn heap_size(&self) -> usize;
 }
@@ -73,8 +74,8 @@ impl<S: State> States for Vec<S> {
         self.push(S::load(input));
     }
 
-    fn own_size(&self) -> usize {
-        self.capacity() * size_of::<S>()
+    fn capacity(&self) -> (usize, usize) {
+        (size_of::<S>(), self.capacity())
     }
 
     fn heap_size(&self) -> usize {
@@ -128,8 +129,24 @@ impl Table {
         table
     }
 
+    /// The bytes that its groups fill.
     pub fn size(&self) -> usize {
-        self.held.bytes()
+        self.index.key_bytes() + self.index.len() * (self.states.capacity().0 + 16) + self.heap_size
+    }
+
+    /// Keeps its memory for the next groups.
+    pub fn clear(&mut self) {
+        self.index.clear();
+        self.states.clear();
+        self.blocks.clear();
+        self.heap_size = 0;
+        self.account();
+    }
+
+    fn account(&mut self) {
+        let (state_size, states) = self.states.capacity();
+        // Small blocks that grow leave gaps in the allocator.
+        self.held.resize(self.index.size() + states * state_size + self.heap_size * 3 / 2);
     }
 
     pub fn blocks(&self) -> usize {
@@ -158,7 +175,7 @@ impl Table {
             }
         }
         self.heap_size = self.heap_size.saturating_add_signed(self.states.merge(states, &self.pairs));
-        self.held.resize(self.index.size() + self.states.own_size() + self.heap_size);
+        self.account();
     }
 
     /// Merges a chunk that [`write`](Self::write) wrote. `scratch` is left empty.
