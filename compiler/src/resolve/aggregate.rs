@@ -24,6 +24,11 @@ pub fn is_aggregate(name: &str) -> bool {
     typing::declares(declarations(), name)
 }
 
+/// Whether the function leaves nulls out unless it is told to `RESPECT NULLS`.
+pub fn collects(name: &str) -> bool {
+    ["collect_list", "array_agg", "collect_set"].contains(&name)
+}
+
 /// `count(*)`
 pub fn count_rows(ids: &crate::plan::Ids, span: Span) -> Result<Aggregated> {
     bind(ids, "count", vec![Expr::integer(1, Type::Int, span)], span)
@@ -117,7 +122,16 @@ impl Block<'_, '_> {
             _ if !order.is_empty() => return Err(unsupported_clause(name, "WITHIN GROUP", span)),
             _ => {}
         }
-        if call.ignore_nulls {
+        if collects(name) {
+            if args.len() > 1 {
+                return Err(Diagnostic::new(
+                    "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+                    format!("{name}() takes one value"),
+                    span,
+                ));
+            }
+            args.extend(call.respect_nulls.then(|| Expr::boolean(true, span)));
+        } else if call.ignore_nulls {
             if !["first", "first_value", "last", "last_value", "any_value"].contains(&name) {
                 return Err(unsupported_clause(name, "IGNORE NULLS", span));
             }

@@ -367,6 +367,9 @@ impl Printer<'_, '_, '_> {
             args.truncate(shown);
         }
         let mut text = applied(&name, &args, call.distinct);
+        if call.respect_nulls && super::aggregate::collects(&name) {
+            text += " RESPECT NULLS";
+        }
         if name == "nth_value" && call.ignore_nulls {
             text += " ignore nulls";
         }

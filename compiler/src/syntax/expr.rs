@@ -321,13 +321,25 @@ pub struct Call {
     pub filter: Option<Expr>,
     /// `IGNORE NULLS`
     pub ignore_nulls: bool,
+    /// `RESPECT NULLS`
+    pub respect_nulls: bool,
     pub over: Option<Window>,
 }
 
 impl Call {
     pub fn new(name: Ident, args: Vec<Expr>) -> Call {
         let (named, within_group) = (Vec::new(), Vec::new());
-        Call { name, args, named, distinct: false, within_group, filter: None, ignore_nulls: false, over: None }
+        Call {
+            name,
+            args,
+            named,
+            distinct: false,
+            within_group,
+            filter: None,
+            ignore_nulls: false,
+            respect_nulls: false,
+            over: None,
+        }
     }
 
     /// Whether the call has nothing that only an aggregate or a window function can take.

@@ -61,8 +61,8 @@ macro_rules! saved {
 #[macro_export]
 #[doc(hidden)]
 macro_rules! states {
-    ($(#[$meta:meta])* struct $name:ident { $($field:ident: $ty:ty),* $(,)? }) => {
-        $crate::saved!($(#[$meta])* struct $name { $($field: $ty),* });
+    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($field:ident: $ty:ty),* $(,)? }) => {
+        $crate::saved!($(#[$meta])* $vis struct $name { $($field: $ty),* });
 
         impl $crate::operator::State for $name {
             #[inline]

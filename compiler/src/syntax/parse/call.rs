@@ -22,6 +22,7 @@ pub fn call(node: Node) -> Result<Call> {
             Rule::named_argument => call.named.push((part.first().ident(), expr::inner(part)?)),
             Rule::DISTINCT => call.distinct = true,
             Rule::IGNORE => call.ignore_nulls = true,
+            Rule::RESPECT => call.respect_nulls = true,
             Rule::within_group => call.within_group = sort_keys(part.get(Rule::order_by))?,
             Rule::call_filter => call.filter = Some(expr::inner(part)?),
             Rule::window => call.over = Some(window(part)?),

@@ -176,7 +176,8 @@ impl Display for Call {
         }
         write!(out, "){}", clause(" WITHIN GROUP (ORDER BY ", &self.within_group, ")"))?;
         clause(" FILTER (WHERE ", self.filter.as_slice(), ")").fmt(out)?;
-        write!(out, "{}{}", word(self.ignore_nulls, " IGNORE NULLS"), optional(" OVER ", &self.over))
+        let nulls = [word(self.ignore_nulls, " IGNORE NULLS"), word(self.respect_nulls, " RESPECT NULLS")].concat();
+        write!(out, "{nulls}{}", optional(" OVER ", &self.over))
     }
 }
 

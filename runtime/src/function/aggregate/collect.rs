@@ -6,7 +6,7 @@ use crate::{
     function::{Argument, NotNull},
     operator::{Saved, State},
     row::{Order, Reader, SortKey, Writer},
-    saved,
+    saved, states,
 };
 
 saved!(
@@ -14,6 +14,12 @@ saved!(
         /// For each item: its sort key, its position, and its value.
         items: Writer,
         count: u64,
+    }
+);
+
+states!(
+    pub struct CollectedWithNulls {
+        all: Collected,
     }
 );
 
@@ -43,7 +49,7 @@ aggregates!(
             self.push(Item { order, at, value });
         }
 
-        /// The values that are not null, in the input's order.
+        /// The values that are not null, in the input's order. `RESPECT NULLS` keeps the nulls too.
         #[sql("collect_list(T) -> ARRAY<T>")]
         #[sql("array_agg(T) -> ARRAY<T>")]
         #[example("collect_list(x) FROM VALUES 2, NULL, 1, 2 AS t(x)", "[2, 1, 2]")]
@@ -65,6 +71,18 @@ aggregates!(
         pub fn listagg_binary<'a>(&'a self, call: &Call<'a>) -> Option<&'a [u8]> {
             let parts: Vec<&[u8]> = self.collect_list(call).iter().filter_map(|part| part.get()).collect();
             (self.count > 0).then(|| &*call.arena.slice(&parts.join(call.constant::<&[u8]>(1).unwrap_or_default())))
+        }
+    }
+
+    CollectedWithNulls {
+        fn update(&mut self, value: Value, at: Position) {
+            self.all.update(value, at, &[]);
+        }
+
+        #[sql("collect_list(T, CONST BOOLEAN) -> ARRAY<T>")]
+        #[sql("array_agg(T, CONST BOOLEAN) -> ARRAY<T>")]
+        pub fn collect_list<'a>(&'a self, call: &Call<'a>) -> List<'a> {
+            self.all.collect_list(call)
         }
     }
 

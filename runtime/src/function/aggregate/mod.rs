@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | `count(*)` | `count(1)` |
 //! | `first(x) IGNORE NULLS` | `first(x, true)` |
+//! | `collect_list(x) RESPECT NULLS` | `collect_list(x, true)` |
 //! | `percentile_cont(p) WITHIN GROUP (ORDER BY x DESC)` | `percentile_cont(x, p, true)` |
 //! | `mode() WITHIN GROUP (ORDER BY x DESC)` | `mode(x, true, true)` |
 

@@ -1,6 +1,6 @@
 //! The aggregates that tell values apart.
 
-use std::{cmp::Reverse, hash::BuildHasher, sync::LazyLock};
+use std::{hash::BuildHasher, sync::LazyLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -11,7 +11,7 @@ use crate::{
     function::{Argument, NotNull},
     operator::{Saved, State},
     row::{Reader, Writer},
-    saved,
+    states,
 };
 
 /// Each distinct value, with how often it came and where first.
@@ -30,7 +30,13 @@ struct Entry {
     first: (Position, u64),
 }
 
-saved!(
+states!(
+    pub struct TallyWithNulls {
+        all: Tally,
+    }
+);
+
+states!(
     pub struct Union {
         elements: Tally,
     }
@@ -42,7 +48,7 @@ aggregates!(
             self.add(1, (at, 0), |out| out.put_canonical(value));
         }
 
-        /// The distinct values that are not null, in the order they first came.
+        /// The distinct values that are not null, in the order they first came. `RESPECT NULLS` keeps a null too.
         #[sql("collect_set(T) -> ARRAY<T>")]
         #[typed(|arguments| comparable(Type::array(arguments[0].ty)))]
         #[example("collect_set(x) FROM VALUES 1, NULL, 2, 1 AS t(x)", "[1, 2]")]
@@ -59,12 +65,20 @@ aggregates!(
         pub fn mode<'a>(&'a self, call: &Call<'a>) -> Value<'a> {
             let most = self.entries.iter().map(|entry| entry.count).max();
             let ties = self.entries.iter().filter(|entry| Some(entry.count) == most);
-            let ties = ties.map(|entry| (self.value(entry, call), entry.first));
-            let chosen = match call.constant(2) {
-                Some(true) => ties.max_by_key(|&(value, first)| (value, Reverse(first))),
-                _ => ties.min(),
-            };
-            chosen.map_or(Value::Null, |(value, _)| value)
+            let ties = ties.map(|entry| self.value(entry, call));
+            if call.constant(2) == Some(true) { ties.max() } else { ties.min() }.unwrap_or_default()
+        }
+    }
+
+    TallyWithNulls {
+        fn update(&mut self, value: Value, at: Position) {
+            self.all.update(value, at);
+        }
+
+        #[sql("collect_set(T, CONST BOOLEAN) -> ARRAY<T>")]
+        #[typed(|arguments| comparable(Type::array(arguments[0].ty)))]
+        pub fn collect_set<'a>(&'a self, call: &Call<'a>) -> List<'a> {
+            self.all.collect_set(call)
         }
     }
 
@@ -156,11 +170,5 @@ impl State for Tally {
         for entry in &other.entries {
             self.add(entry.count, entry.first, |out| out.bytes.extend_from_slice(other.bytes(entry)));
         }
-    }
-}
-
-impl State for Union {
-    fn merge(&mut self, other: &Self) {
-        self.elements.merge(&other.elements);
     }
 }

@@ -122,7 +122,7 @@ impl SortLane<'_> {
     /// Starts the row that has that key, unless it is past the limit. [`push`](Self::push) ends it.
     #[inline]
     pub fn row(&mut self) -> Option<&mut Writer> {
-        if self.cutoff.as_ref().is_some_and(|cutoff| self.key.bytes() >= &cutoff[..]) {
+        if self.cutoff.as_ref().is_some_and(|cutoff| !precedes(self.key.bytes(), cutoff)) {
             return None;
         }
         // Equal keys keep the input's order.
@@ -168,6 +168,12 @@ impl SortLane<'_> {
             self.cutoff = Some(last.map_or(Vec::new(), |key| key[..key.len() - size_of::<u64>()].to_vec()));
         }
     }
+}
+
+/// As `<`. Most keys differ from the cutoff in their first few bytes, and a call of `memcmp` would cost more than those.
+#[inline]
+fn precedes(key: &[u8], cutoff: &[u8]) -> bool {
+    key.iter().zip(cutoff).find(|(left, right)| left != right).is_some_and(|(left, right)| left < right)
 }
 
 impl Sorted {
