@@ -8,6 +8,25 @@ pub fn xxhash64(value: Typed, seed: u64) -> u64 {
     fold(value, seed, xxhash_rust::xxh64::xxh64)
 }
 
+/// Spark's `hash` of one value.
+#[inline]
+pub fn murmur3(value: Typed, seed: u32) -> u32 {
+    fold(value, seed, murmur3_of_bytes)
+}
+
+/// Murmur3, but for the last bytes: Spark mixes each as a signed word of its own.
+#[inline]
+fn murmur3_of_bytes(bytes: &[u8], seed: u32) -> u32 {
+    let (words, rest) = bytes.as_chunks();
+    let words = words.iter().map(|&word| u32::from_le_bytes(word)).chain(rest.iter().map(|&byte| byte as i8 as u32));
+    let mixed = words.fold(seed, |hash, word| {
+        let word = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+        (hash ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
+    });
+    let spread = |hash: u32, (shift, factor): (u32, u32)| (hash ^ hash >> shift).wrapping_mul(factor);
+    [(16, 0x85eb_ca6b), (13, 0xc2b2_ae35), (16, 1)].into_iter().fold(mixed ^ bytes.len() as u32, spread)
+}
+
 /// Passes the bytes of each part of `typed` to `hash`, with the hash so far as its seed. A null changes nothing.
 #[inline]
 pub fn fold<H: Copy>(typed: Typed, seed: H, hash: impl Fn(&[u8], H) -> H + Copy) -> H {

@@ -117,6 +117,5 @@ fn interval_range(negated: bool, text: &str, ty: Type) -> Typed {
 
 /// With an odd number of digits, the first is a byte by itself.
 fn hexadecimal(text: &str) -> Option<Vec<u8>> {
-    let digits = text.chars().map(|c| c.to_digit(16).map(|digit| digit as u8)).collect::<Option<Vec<_>>>()?;
-    Some(digits.rchunks(2).rev().map(|pair| pair.iter().fold(0, |byte, digit| byte << 4 | digit)).collect())
+    sparkql_runtime::function::string::encode::unhex(text, &sparkql_runtime::Arena::new()).map(<[u8]>::to_vec)
 }

@@ -8,12 +8,15 @@ pub mod csv;
 pub mod datetime;
 pub mod declare;
 mod distinct;
+pub mod format;
 pub mod from_json;
+pub mod hash;
 pub mod json;
 pub mod lambda;
 pub mod map;
 pub mod math;
 pub mod sequence;
+pub mod session;
 pub mod string;
 pub mod variant;
 
@@ -36,11 +39,20 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Math", math::real::unary::DECLARATIONS),
     ("Math", math::real::DECLARATIONS),
     ("Math", math::integer::DECLARATIONS),
+    ("Math", math::random::DECLARATIONS),
     ("Strings", string::cut::DECLARATIONS),
     ("Strings", string::case::DECLARATIONS),
     ("Strings", string::search::DECLARATIONS),
+    ("Strings", string::words::DECLARATIONS),
     ("Patterns", string::like::DECLARATIONS),
     ("Patterns", string::regex::DECLARATIONS),
+    ("Formats", format::printf::DECLARATIONS),
+    ("Formats", format::decimal_format::DECLARATIONS),
+    ("Formats", format::picture::DECLARATIONS),
+    ("Encodings", string::encode::DECLARATIONS),
+    ("URLs", string::url::DECLARATIONS),
+    ("Hashes", hash::DECLARATIONS),
+    ("The run", session::DECLARATIONS),
     ("Dates and times", datetime::field::DECLARATIONS),
     ("Dates and times", datetime::truncate::DECLARATIONS),
     ("Dates and times", datetime::shift::DECLARATIONS),

@@ -6,6 +6,8 @@ use crate::{
     function::{NotNull, functions},
 };
 
+const BITMAP_BITS: i64 = 32_768;
+
 fn write_digits(out: &mut String, value: u64, base: u32) {
     let base = u64::from(base);
     let places = (0..=value.checked_ilog(base).unwrap_or(0)).rev();
@@ -13,7 +15,8 @@ fn write_digits(out: &mut String, value: u64, base: u32) {
     out.extend(digits.map(|digit| digit.to_ascii_uppercase()));
 }
 
-fn bits(ty: Type) -> i32 {
+/// The width of an integer type.
+pub(crate) fn bits(ty: Type) -> i32 {
     match ty {
         Type::TinyInt => 8,
         Type::SmallInt => 16,
@@ -69,13 +72,33 @@ functions!(
         })))
     }
 
-    /// The number of bits that are set.
+    /// The number of bits that are set, of 64.
     #[sql("bit_count(INTEGRAL) -> INT")]
     #[sql("bit_count(STRICT BOOLEAN) -> INT")]
     #[example("bit_count(13)", "3")]
-    pub fn bit_count(number: NotNull<Typed>) -> i32 {
-        let value = number.value.integer().unwrap_or((number.value == Value::Bool(true)).into());
-        (value << (64 - bits(number.ty))).count_ones() as i32
+    pub fn bit_count(number: NotNull<Value>) -> i32 {
+        number.integer().unwrap_or((number == Value::Bool(true)).into()).count_ones() as i32
+    }
+
+    /// The number of bits that are set in a bitmap.
+    #[sql("bitmap_count(STRICT BINARY) -> BIGINT")]
+    #[example("bitmap_count(x'1010')", "2")]
+    pub fn bitmap_count(bitmap: &[u8]) -> i64 {
+        bitmap.iter().map(|byte| i64::from(byte.count_ones())).sum()
+    }
+
+    /// Which bitmap of 32,768 bits stands for a number.
+    #[sql("bitmap_bucket_number(BIGINT) -> BIGINT")]
+    #[example("bitmap_bucket_number(32769)", "2")]
+    pub fn bitmap_bucket_number(number: i64) -> i64 {
+        if number > 0 { (number - 1) / BITMAP_BITS + 1 } else { number / BITMAP_BITS }
+    }
+
+    /// Which bit of its bitmap stands for a number.
+    #[sql("bitmap_bit_position(BIGINT) -> BIGINT")]
+    #[example("bitmap_bit_position(32769)", "0")]
+    pub fn bitmap_bit_position(number: i64) -> i64 {
+        (if number > 0 { number - 1 } else { number.wrapping_neg() }) % BITMAP_BITS
     }
 
     /// The bit at a position, from 0 for the lowest.

@@ -7,7 +7,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
+pub(crate) enum Mode {
     HalfUp,
     HalfEven,
     Floor,
@@ -16,7 +16,7 @@ enum Mode {
 
 /// `digits` without its last `dropped` digits.
 #[inline]
-fn shorten(digits: i128, dropped: u32, mode: Mode) -> i128 {
+pub(crate) fn shorten(digits: i128, dropped: u32, mode: Mode) -> i128 {
     let (size, negative) = (digits.unsigned_abs(), digits < 0);
     let unit = if dropped <= 38 { pow10(dropped as u8) as u128 } else { u128::MAX };
     let kept = u64::try_from(size | unit).map_or_else(|_| size / unit, |_| (size as u64 / unit as u64).into());

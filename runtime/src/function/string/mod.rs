@@ -2,9 +2,12 @@
 
 pub mod case;
 pub mod cut;
+pub mod encode;
 pub mod like;
 pub mod regex;
 pub mod search;
+pub mod url;
+pub mod words;
 
 use crate::{Error, Result};
 

@@ -2,7 +2,7 @@
 
 use super::{check_size, count, split_after};
 use crate::{
-    Arena, Error, List, Result, Value,
+    Arena, Error, List, Map, Result, Type, Value,
     error::quoted,
     function::{Prepare, functions},
     regex::{Found, Regex},
@@ -204,5 +204,22 @@ functions!(
         })?;
         parts.push(Value::Str(&text[start..]));
         Ok(parts.into_bump_slice())
+    }
+
+    /// The map in a text, given patterns for what parts its entries and what parts a key from its value.
+    #[sql("str_to_map(STRING, STRING = ',', STRING = ':') -> MAP<STRING, STRING>")]
+    #[example("str_to_map('a:1,b')", "{a -> 1, b -> null}")]
+    pub fn str_to_map<'a>(
+        text: &'a str,
+        between_entries: &crate::regex::Regex,
+        after_key: &crate::regex::Regex,
+        ty: Type,
+        arena: &'a Arena,
+    ) -> Result<Map<'a>> {
+        let entries = split(text, between_entries, -1, arena)?.iter().map(|entry| {
+            let parts = split(entry.get().unwrap_or_default(), after_key, 2, arena)?;
+            Ok((parts[0], parts.get(1).copied().unwrap_or_default()))
+        });
+        crate::function::map::checked(arena.try_collect(entries)?, ty, arena)
     }
 );

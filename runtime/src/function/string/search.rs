@@ -1,7 +1,7 @@
 //! Finding one string in another, and telling how alike two are.
 
 use super::{check_size, count, find, parts, split_after};
-use crate::{Arena, Result, function::functions};
+use crate::{Arena, Error, Result, function::functions};
 
 functions!(
     /// Whether the second string is in the first.
@@ -48,6 +48,25 @@ functions!(
     #[example("instr('Zürich', 'ri')", "3")]
     pub fn instr(text: &str, part: &str) -> i32 {
         find(text, part).map_or(0, |at| count(&text[..at]) as i32 + 1)
+    }
+
+    /// The position of a later occurrence, from a start. A negative start counts from the end and searches backwards.
+    #[sql("instr(STRING, STRING, INT, INT = 1) -> INT")]
+    #[example("instr('banana', 'an', -1, 2)", "2")]
+    pub fn instr_from(text: &str, part: &str, start: i32, occurrence: i32) -> Result<i32> {
+        if occurrence < 1 {
+            return Err(Error::new("INVALID_PARAMETER_VALUE.OCCURRENCE", "`instr` counts occurrences from 1"));
+        }
+        let (length, skipped) = (count(text) as i32, occurrence as usize - 1);
+        let is_here = |(_, (at, _)): &(i32, (usize, char))| text[*at..].starts_with(part);
+        let passed = (start.unsigned_abs() as usize).saturating_sub(1);
+        let found = match start {
+            0 => None,
+            _ if part.is_empty() => return Ok(1),
+            1.. => (1..).zip(text.char_indices()).skip(passed).filter(is_here).nth(skipped),
+            _ => (1..=length).rev().zip(text.char_indices().rev()).skip(passed).filter(is_here).nth(skipped),
+        };
+        Ok(found.map_or(0, |(position, _)| position))
     }
 
     /// The position of the first string in the second, at or after a start, or 0.
