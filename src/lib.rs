@@ -66,7 +66,7 @@ pub use sparkql_macros::sparkql;
 /// As [`sparkql!`], with the SQL in a file. The path is relative to the package's folder.
 ///
 /// ```
-/// let rows = sparkql::sparkql_file!("examples/top_posters.sql", input = "examples/data/events.jsonl").collect()?;
+/// let rows = sparkql::sparkql_file!("examples/sql/top_posters.sql", input = "examples/data/events.jsonl").collect()?;
 /// assert_eq!(rows[0].posts, 3);
 /// # Ok::<(), sparkql::Error>(())
 /// ```

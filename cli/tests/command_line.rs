@@ -21,7 +21,7 @@ fn outcome(command: &mut Command) -> (i32, String, String) {
 #[test]
 fn the_examples_give_their_snapshots() {
     let (status, out, said) =
-        outcome(sparkql().arg("test").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")));
+        outcome(sparkql().arg("test").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/sql")));
     assert_eq!(status, 0, "{out}{said}");
 }
 

@@ -186,6 +186,11 @@ pub fn quoted(value: &str) -> String {
 /// The one of `known` that `name` most likely misspells.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let scored = known.into_iter().map(|each| (strsim::jaro_winkler(&name, &each.to_lowercase()), each));
+    let likeness = |other: String| {
+        // One slip in a short name leaves little for Jaro's measure to match.
+        let one_slip = name.len() > 2 && strsim::osa_distance(&name, &other) == 1;
+        strsim::jaro_winkler(&name, &other).max(if one_slip { 0.9 } else { 0.0 })
+    };
+    let scored = known.into_iter().map(|each| (likeness(each.to_lowercase()), each));
     scored.filter(|&(likeness, _)| likeness > 0.7).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, each)| each)
 }

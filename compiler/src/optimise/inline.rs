@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::substitute::{Renames, rename_columns, rename_in, rename_reads, substitute};
+use super::substitute::{ColumnSet, Renames, rename_columns, rename_in, rename_reads, substitute};
 use crate::plan::{ColumnId, Expr, Ids, Op, Plan, Query};
 
 /// Reads a column itself in place of a copy of it, and joins neighbouring projections.
@@ -43,11 +43,11 @@ pub fn inline_single_uses(query: &mut Query, _: &Ids) {
         merge_projections(plan);
         let once = |id| uses.get(&id) == Some(&1);
         match plan {
-            Plan::Project { .. } => inline_into(plan.take(), None, &once, plan),
+            Plan::Project { .. } => *plan = inline(plan.take(), Vec::new(), &once),
             Plan::Filter { .. } | Plan::Generate(_) | Plan::Expand { .. } | Plan::Aggregate(_) => {
-                let (below, mut rest) = (plan.inputs_mut().swap_remove(0).take(), Plan::unit());
-                inline_into(below, Some(plan), &once, &mut rest);
-                *plan.inputs_mut().swap_remove(0) = rest;
+                let below = plan.inputs_mut().swap_remove(0).take();
+                let below = inline(below, plan.exprs_mut(), &once);
+                *plan.inputs_mut().swap_remove(0) = below;
             }
             _ => {}
         }
@@ -64,12 +64,11 @@ fn count_reads(expr: &Expr, count: &mut dyn FnMut(ColumnId)) {
     expr.args.iter().for_each(|arg| count_reads(arg, count));
 }
 
-/// Moves values of `projection` that are read `once` into its later values or into `reader`. `rest` gets what is left.
-fn inline_into(projection: Plan, reader: Option<&mut Plan>, once: &dyn Fn(ColumnId) -> bool, rest: &mut Plan) {
-    let Plan::Project { input, mut columns } = projection else { return *rest = projection };
-    let mut readers = reader.map(Plan::exprs_mut).unwrap_or_default();
+/// Moves values of `projection` that are read `once` into its later values or into `readers`, and gives what is left.
+fn inline(projection: Plan, mut readers: Vec<&mut Expr>, once: &dyn Fn(ColumnId) -> bool) -> Plan {
+    let Plan::Project { input, mut columns } = projection else { return projection };
     let all = columns.iter().map(|(_, expr)| expr).chain(readers.iter().map(|expr| &**expr));
-    let read_here: super::substitute::ColumnSet = all.flat_map(|expr| expr.columns().into_keys()).collect();
+    let read_here: ColumnSet = all.flat_map(|expr| expr.columns().into_keys()).collect();
     let mut moved = HashMap::new();
     columns.retain_mut(|(column, expr)| {
         substitute(expr, |id| moved.get(&id));
@@ -80,5 +79,5 @@ fn inline_into(projection: Plan, reader: Option<&mut Plan>, once: &dyn Fn(Column
         stays
     });
     readers.iter_mut().for_each(|expr| substitute(expr, |id| moved.get(&id)));
-    *rest = input.project(columns);
+    input.project(columns)
 }

@@ -52,7 +52,7 @@ fn line(plan: &Plan) -> Option<String> {
             format!("Expand {own} = {}", listed(rows.iter().map(|row| format!("({})", listed(row)))))
         }
         Plan::Aggregate(node) => {
-            format!("Aggregate {}{}", listed(assigned(&node.calls)), clause("by", assigned(&node.keys)))
+            format!("Aggregate{}{}", clause("to", assigned(&node.calls)), clause("by", assigned(&node.keys)))
         }
         Plan::Window(node) => {
             let (by, order) = (clause("by", &node.partition), clause("in order of", &node.order));
