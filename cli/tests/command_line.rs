@@ -74,9 +74,13 @@ fn a_missing_rustc_is_named() {
 
 #[test]
 fn check_lists_every_mistake() {
-    let (status, _, said) =
-        outcome(sparkql().args(["check", "-e", "CREATE TEMP VIEW v AS SELECT nope; SELECT upper()"]));
-    assert!(status == 1 && said.contains("UNRESOLVED_COLUMN") && said.contains("WRONG_NUM_ARGS"), "{said}");
+    let (status, _, said) = outcome(sparkql().args([
+        "check",
+        "-e",
+        "CREATE TEMP VIEW v AS SELECT nope AS a; SELECT upper(), a + nah FROM v",
+    ]));
+    assert!(status == 1 && ["`nope`", "WRONG_NUM_ARGS", "`nah`"].iter().all(|words| said.contains(words)), "{said}");
+    assert_eq!(said.matches("error: ").count(), 3, "{said}");
 }
 
 #[test]

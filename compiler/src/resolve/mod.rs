@@ -38,7 +38,7 @@ use self::{files::Opened, settings::Settings, variable::Variable, view::Entry};
 use crate::{
     Diagnostic, Host, Result, Span,
     plan::{Ids, Parameter, Script, Statement},
-    syntax::{self, Ident},
+    syntax::{self, ExprKind, Ident, Literal, Tree},
 };
 
 /// The plan of a script whose macros are expanded and whose statements are routed.
@@ -50,8 +50,40 @@ pub fn script(script: &syntax::Script, host: &mut dyn Host) -> Result<Script> {
     Ok(Script { parameters, statements, ids })
 }
 
-/// The first mistake of each statement. A statement that only reads a faulty view adds none.
+/// Every mistake that does not follow from another, in the script's order.
+///
+/// Resolution stops at a statement's first mistake. So a `NULL`, which fits almost anywhere, takes the place of each
+/// faulty expression, and the script is resolved again.
 pub fn check(script: &syntax::Script, host: &mut dyn Host) -> Vec<Diagnostic> {
+    const MOST_ROUNDS: usize = 100;
+    let covers = |outer: Span, inner: Span| outer.start <= inner.start && inner.end <= outer.end;
+    let (mut script, mut mistakes, mut blanked) = (script.clone(), Vec::<Diagnostic>::new(), Vec::new());
+    for _ in 0..MOST_ROUNDS {
+        let before = blanked.len();
+        for mistake in first_mistakes(&script, host) {
+            let mut pending = true;
+            let follows = blanked.iter().any(|&span| covers(mistake.span, span));
+            script.rewrite(|expr: &mut syntax::Expr| {
+                let is_null = expr.kind == ExprKind::Literal(Literal::Null);
+                if covers(expr.span, mistake.span) && !is_null && std::mem::take(&mut pending) {
+                    expr.kind = ExprKind::Literal(Literal::Null);
+                    blanked.push(expr.span);
+                }
+            });
+            if !follows && !mistakes.iter().any(|known| known.error.message() == mistake.error.message()) {
+                mistakes.push(mistake);
+            }
+        }
+        if blanked.len() == before {
+            break;
+        }
+    }
+    mistakes.sort_by_key(|mistake| mistake.span.start);
+    mistakes
+}
+
+/// The first mistake of each statement. A statement that only reads a faulty view adds none.
+fn first_mistakes(script: &syntax::Script, host: &mut dyn Host) -> Vec<Diagnostic> {
     let mut resolver = Resolver::new(host);
     let mut mistakes = Vec::<Diagnostic>::new();
     for statement in &script.statements {
