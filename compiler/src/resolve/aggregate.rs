@@ -5,10 +5,13 @@ use sparkql_runtime::{
     function::{AGGREGATES, Declaration},
 };
 
-use super::block::{Block, Clause, Within};
+use super::{
+    block::{Block, Clause, Within},
+    derived::reads,
+};
 use crate::{
     Diagnostic, Result, Span,
-    plan::{AggregateCall, Column, Expr, SortKey},
+    plan::{AggregateCall, Column, Expr, Ids, SortKey},
     syntax::{Call, ExprKind},
     typing::{self, Scope},
 };
@@ -30,16 +33,16 @@ pub fn collects(name: &str) -> bool {
 }
 
 /// `count(*)`
-pub fn count_rows(ids: &crate::plan::Ids, span: Span) -> Result<Aggregated> {
+pub fn count_rows(ids: &Ids, span: Span) -> Result<Aggregated> {
     bind(ids, "count", vec![Expr::integer(1, Type::Int, span)], span)
 }
 
 /// A call with no clause.
-pub fn bind(ids: &crate::plan::Ids, name: &str, args: Vec<Expr>, span: Span) -> Result<Aggregated> {
+pub fn bind(ids: &Ids, name: &str, args: Vec<Expr>, span: Span) -> Result<Aggregated> {
     Ok(plain(ids, name, typing::bind(declarations(), name, args, span)?, span))
 }
 
-fn plain(ids: &crate::plan::Ids, name: &str, bound: typing::Bound, span: Span) -> Aggregated {
+fn plain(ids: &Ids, name: &str, bound: typing::Bound, span: Span) -> Aggregated {
     let typing::Bound { declaration: function, args, ty } = bound;
     let nullable = function.returns.contains("Option") || function.returns.contains("Value");
     let call = AggregateCall { function, args, distinct: false, filter: None, order: Vec::new(), span };
@@ -74,7 +77,7 @@ impl Block<'_, '_> {
     pub fn adopt(&mut self, (column, call): Aggregated) -> Result<()> {
         let span = call.span;
         if self.env.outer.is_some() {
-            let reads = super::derived::reads(call.exprs());
+            let reads = reads(call.exprs());
             let is_local = |id: &_| self.input.all().any(|attribute| attribute.column.id == *id);
             if !reads.is_empty() && !reads.iter().any(is_local) {
                 if !matches!(self.clause, Clause::Where | Clause::Having) {

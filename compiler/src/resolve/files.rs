@@ -8,6 +8,7 @@ use super::{
     Resolver,
     block::is_fixed,
     namespace::{Attribute, Reach, Table},
+    view::check_unique,
 };
 use crate::{
     Diagnostic, Result, Span,
@@ -166,7 +167,7 @@ fn declared_schema(value: &Expr) -> Result<Vec<Column>> {
         ));
     };
     let columns = syntax::parse_schema(text).map_err(|mistake| Diagnostic { span: value.span, ..mistake })?;
-    super::view::check_unique(columns.iter().map(|column| (column.name, value.span)))?;
+    check_unique(columns.iter().map(|column| (column.name, value.span)))?;
     Ok(columns)
 }
 

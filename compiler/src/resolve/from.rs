@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Comparison, Expr, Plan, Query},
-    syntax::{Call, LateralView, Name, Property, Relation, RelationKind, Sample, SampleSize, Step, with_stack},
+    plan::{Comparison, Expr, Literal, Plan, Query},
+    syntax::{Body, Call, LateralView, Name, Property, Relation, RelationKind, Sample, SampleSize, Step, with_stack},
     typing,
 };
 
@@ -41,7 +41,7 @@ impl Resolver<'_> {
         let Some(alias) = &relation.alias else { return Ok(table) };
         let mismatch = match relation.kind {
             RelationKind::Function { .. } => "NUM_TABLE_VALUE_ALIASES_MISMATCH",
-            RelationKind::Subquery { ref query, .. } if matches!(query.body, crate::syntax::Body::Values(_)) => {
+            RelationKind::Subquery { ref query, .. } if matches!(query.body, Body::Values(_)) => {
                 "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH"
             }
             _ => "ASSIGNMENT_ARITY_MISMATCH",
@@ -159,8 +159,7 @@ impl Resolver<'_> {
             SampleSize::Percent(percent) => {
                 let seed = sample.seed.map(|seed| Expr::integer(seed.into(), Type::BigInt, span));
                 let chance = typing::call(&self.ids, "rand", Vec::from_iter(seed), span)?;
-                let share =
-                    Expr::literal(crate::plan::Literal::Floating((percent / 100.0).to_bits()), Type::Double, span);
+                let share = Expr::literal(Literal::Floating((percent / 100.0).to_bits()), Type::Double, span);
                 input.plan.filter([Expr::compare(Comparison::Less, chance, share)])
             }
         };

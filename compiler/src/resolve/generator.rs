@@ -6,6 +6,7 @@
 use sparkql_runtime::Type;
 
 use super::{
+    aggregate::{is_aggregate, unsupported_clause},
     block::{Block, Clause},
     derived::Definition,
     folded,
@@ -87,7 +88,7 @@ impl Block<'_, '_> {
     pub fn generator(&mut self, call: &Call, outer: bool, span: Span) -> Result<Table> {
         let name = folded(&call.name.text);
         let Some((kind, keeps)) = kind(&name) else {
-            let is_function = typing::is_function(&name) || super::aggregate::is_aggregate(&name);
+            let is_function = typing::is_function(&name) || is_aggregate(&name);
             let condition = if is_function { "UNSUPPORTED_GENERATOR.NOT_GENERATOR" } else { "ROUTINE_NOT_FOUND" };
             return Err(Diagnostic::new(
                 condition,
@@ -96,7 +97,7 @@ impl Block<'_, '_> {
             ));
         };
         if !call.is_plain() {
-            return Err(super::aggregate::unsupported_clause(&name, "DISTINCT, FILTER or OVER", span));
+            return Err(unsupported_clause(&name, "DISTINCT, FILTER or OVER", span));
         }
         let mut args = typing::arguments(self, &call.args)?;
         for (label, value) in &call.named {

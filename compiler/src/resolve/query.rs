@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Expr, Plan},
+    plan::{Expr, Literal, Plan},
     syntax::{self, Body, Clauses, with_stack},
     typing,
 };
@@ -70,10 +70,8 @@ impl Resolver<'_> {
             );
         }
         match typing::constant(&value)? {
-            Some(crate::plan::Literal::Integer(..0)) => {
-                refuse("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "cannot be negative")
-            }
-            Some(crate::plan::Literal::Null) => refuse("INVALID_LIMIT_LIKE_EXPRESSION.IS_NULL", "cannot be null"),
+            Some(Literal::Integer(..0)) => refuse("INVALID_LIMIT_LIKE_EXPRESSION.IS_NEGATIVE", "cannot be negative"),
+            Some(Literal::Null) => refuse("INVALID_LIMIT_LIKE_EXPRESSION.IS_NULL", "cannot be null"),
             Some(count) => Ok(Expr::literal(count, Type::BigInt, expr.span)),
             None => typing::cast(value, Type::BigInt),
         }

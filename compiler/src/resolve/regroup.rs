@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{derived::Definition, namespace::Attribute};
+use super::{block::is_fixed, derived::Definition, namespace::Attribute};
 use crate::{
-    Diagnostic, Result,
+    Diagnostic, Result, Span,
     plan::{Column, ColumnId, Comparison, Expr, Op, Plan},
     syntax::with_stack,
     typing,
@@ -35,14 +35,14 @@ impl Regroup {
         for (key, value) in keys {
             match value.as_column() {
                 Some(column) => columns.extend([(column.id, key)]),
-                None if super::block::is_fixed(&value) => constants.push((value, key)),
+                None if is_fixed(&value) => constants.push((value, key)),
                 None => computed.push((value, key)),
             }
         }
         Regroup { columns, computed, constants, gone: input.into_iter().collect() }
     }
 
-    pub fn attribute(&mut self, attribute: Attribute, span: crate::Span, fault: Ungrouped) -> Result<Attribute> {
+    pub fn attribute(&mut self, attribute: Attribute, span: Span, fault: Ungrouped) -> Result<Attribute> {
         let mut value = Expr::column(attribute.column, span);
         self.expr(&mut value, fault)?;
         Ok(Attribute { column: value.as_column().unwrap_or(attribute.column), ..attribute })

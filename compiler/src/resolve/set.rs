@@ -1,5 +1,7 @@
 //! `UNION`, `INTERSECT`, `EXCEPT` and `DISTINCT`.
 
+use std::{collections::HashMap, mem};
+
 use sparkql_runtime::Type;
 
 use super::{
@@ -57,7 +59,7 @@ impl Union {
         let types = common_types(&self.types, &right, span)?;
         // Values that differ may be equal once they are widened, and the other way round.
         if self.distinct && (all || types != self.types) {
-            *self = Union::of(std::mem::replace(self, Union::of(Table::unit())).finish(ids)?);
+            *self = Union::of(mem::replace(self, Union::of(Table::unit())).finish(ids)?);
         }
         if let [(_, first)] = self.inputs.as_mut_slice() {
             *first = span;
@@ -145,7 +147,7 @@ fn check_comparable(columns: &[Column], span: Span) -> Result<()> {
 
 pub fn distinct(ids: &Ids, table: Table, span: Span) -> Result<Table> {
     check_comparable(&table.columns(), span)?;
-    let (mut keys, mut made) = (Vec::new(), std::collections::HashMap::new());
+    let (mut keys, mut made) = (Vec::new(), HashMap::new());
     let mut key = |output: Attribute| {
         let key = *made.entry(output.column.id).or_insert_with(|| {
             let value = Expr::column(output.column, span);

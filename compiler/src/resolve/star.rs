@@ -1,5 +1,7 @@
 //! What stands for several columns: `*`, with or without `EXCEPT`, and a regular expression in backquotes.
 
+use std::collections::HashMap;
+
 use sparkql_runtime::{Field, Type, regex::Regex, types::same_name};
 
 use super::{
@@ -41,7 +43,7 @@ impl Block<'_, '_> {
             Attribute { column, qualifier: each.qualifier, reach: Reach::Output }
         };
         let names: Namespace = all.iter().map(attribute).collect();
-        let mut paths = std::collections::HashMap::<_, Vec<_>>::new();
+        let mut paths = HashMap::<_, Vec<_>>::new();
         for name in except {
             let found = names.require(&name.parts)?;
             found.value(&name.parts)?;

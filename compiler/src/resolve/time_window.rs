@@ -5,6 +5,7 @@ use sparkql_runtime::{Field, Type, Unit};
 
 use super::{
     block::{Block, Clause},
+    folded,
     group::written_keys,
     namespace::Attribute,
 };
@@ -69,7 +70,7 @@ impl Block<'_, '_> {
     }
 
     pub fn time_window(&mut self, call: &Call, span: Span) -> Result<Expr> {
-        let name = super::folded(&call.name.text);
+        let name = folded(&call.name.text);
         let (time, shape) = match (name.as_str(), call.args.as_slice()) {
             ("window", [time, lengths @ ..]) if (1..=3).contains(&lengths.len()) => {
                 (time, Shape::Fixed(self.lengths(lengths, span)?))

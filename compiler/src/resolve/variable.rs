@@ -1,12 +1,12 @@
 //! `DECLARE VARIABLE` and `SET VAR`. A variable is its value's expression, written out wherever it is read.
 
-use std::{mem, rc::Rc};
+use std::{collections::HashMap, mem, rc::Rc};
 
 use sparkql_runtime::Type;
 
 use super::{
     Resolver, Session,
-    block::{Env, has_subquery},
+    block::{Env, has_subquery, with_fields},
     files::{overlap, paths_read_in},
     folded,
     namespace::dotted,
@@ -88,7 +88,7 @@ impl<'a> Resolver<'a> {
                 .with_help("set it again after the write"));
             }
         };
-        super::block::with_fields(Expr { span, ..value }, &parts[1..], span).map(Some)
+        with_fields(Expr { span, ..value }, &parts[1..], span).map(Some)
     }
 
     fn written(&mut self, source: Written, expected: Type) -> Result<Expr> {
@@ -168,7 +168,7 @@ impl<'a> Resolver<'a> {
 
     /// Each value sees the variables as they were before the statement. No value means the default.
     fn assign<'n>(&mut self, changes: impl Iterator<Item = (&'n Name, Option<Written<'a>>)>) -> Result<()> {
-        let mut changed = std::collections::HashMap::new();
+        let mut changed = HashMap::new();
         for (name, source) in changes {
             let key = self.variable_key(name, "UNRESOLVED_VARIABLE")?;
             let variable = self.session.variables[&key].clone();

@@ -1,6 +1,6 @@
 //! `CREATE TABLE` and `INSERT`.
 
-use std::rc::Rc;
+use std::{cmp::Ordering, rc::Rc};
 
 use sparkql_runtime::{Column, Type, types::same_name};
 
@@ -163,9 +163,9 @@ impl Resolver<'_> {
 
 fn check_arity(wanted: usize, given: usize, span: Span) -> Result<()> {
     let condition = match given.cmp(&wanted) {
-        std::cmp::Ordering::Equal => return Ok(()),
-        std::cmp::Ordering::Less => "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
-        std::cmp::Ordering::Greater => "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS",
+        Ordering::Equal => return Ok(()),
+        Ordering::Less => "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
+        Ordering::Greater => "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS",
     };
     Err(Diagnostic::new(
         condition,
