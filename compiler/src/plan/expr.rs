@@ -287,7 +287,9 @@ impl Expr {
     /// Whether it may give another value each time, as `rand()` does.
     pub fn is_volatile(&self) -> bool {
         self.any(&|expr| match expr.op {
-            Op::Call(function) => function.parameters.iter().any(|(_, ty)| ty.ends_with("Worker")),
+            Op::Call(function) => {
+                function.parameters.iter().any(|(name, ty)| ty.ends_with("Worker") && !name.ends_with("run"))
+            }
             _ => false,
         })
     }

@@ -39,6 +39,8 @@ const DEFAULTS: &[(&[&str], usize, &[&str])] = &[
     (&["listagg", "string_agg"], 1, &["NULL"]),
     (&["lag", "lead"], 1, &["1", "NULL"]),
     (&["ntile"], 0, &["1"]),
+    (&["variant_set", "try_variant_set"], 3, &["true"]),
+    (&["make_interval", "try_make_interval"], 0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
 ];
 
 /// Functions that show only this many arguments.
@@ -84,6 +86,7 @@ const IN_CAPITALS: &[&str] = &[
     "signum",
     "sin",
     "sinh",
+    "spark_partition_id",
     "sqrt",
     "tan",
     "tanh",
@@ -503,6 +506,8 @@ fn applied(name: &str, args: &[String], distinct: bool) -> String {
         ("log", [value]) => format!("LOG(E(), {value})"),
         ("ceil" | "floor", [value]) => format!("{}({value})", name.to_uppercase()),
         ("window" | "session_window", _) => name.to_owned(),
+        ("dateadd", _) => format!("date_add({list})"),
+        ("curdate", _) => "current_date()".to_owned(),
         ("array_agg", _) => applied("collect_list", args, distinct),
         _ if IN_CAPITALS.contains(&name) => format!("{}({list})", name.to_uppercase()),
         _ => format!("{name}({}{list})", if distinct { "DISTINCT " } else { "" }),

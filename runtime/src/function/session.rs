@@ -24,7 +24,7 @@ functions!(
     #[sql("session_user() -> STRING")]
     #[sql("user() -> STRING")]
     #[example("current_user() = user()", "true")]
-    pub fn current_user<'a>(_asked_when_it_runs: &Worker, arena: &'a Arena) -> &'a str {
+    pub fn current_user<'a>(_run: &Worker, arena: &'a Arena) -> &'a str {
         arena.str(&["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default())
     }
 );

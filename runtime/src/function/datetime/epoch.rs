@@ -13,23 +13,23 @@ functions!(
     #[sql("current_timestamp() -> TIMESTAMP")]
     #[sql("now() -> TIMESTAMP")]
     #[example("current_timestamp() = now()", "true")]
-    pub fn current_timestamp(worker: &Worker) -> i64 {
-        worker.context().started()
+    pub fn current_timestamp(run: &Worker) -> i64 {
+        run.context().started()
     }
 
     /// What the clock showed when the run began.
     #[sql("localtimestamp() -> TIMESTAMP_NTZ")]
     #[example("typeof(localtimestamp())", "timestamp_ntz")]
-    pub fn localtimestamp(worker: &Worker, zone: &Zone) -> i64 {
-        zone.wall(current_timestamp(worker))
+    pub fn localtimestamp(run: &Worker, zone: &Zone) -> i64 {
+        zone.wall(current_timestamp(run))
     }
 
     /// The day on which the run began.
     #[sql("current_date() -> DATE")]
     #[sql("curdate() -> DATE")]
     #[example("current_date() = to_date(now())", "true")]
-    pub fn current_date(worker: &Worker, zone: &Zone) -> i32 {
-        zone.date(current_timestamp(worker))
+    pub fn current_date(run: &Worker, zone: &Zone) -> i32 {
+        zone.date(current_timestamp(run))
     }
 
     /// The session's time zone.
@@ -42,8 +42,8 @@ functions!(
     /// The seconds from 1970 to when the run began.
     #[sql("unix_timestamp() -> BIGINT")]
     #[example("unix_timestamp() = unix_seconds(now())", "true")]
-    pub fn unix_now(worker: &Worker) -> i64 {
-        unix_seconds(current_timestamp(worker))
+    pub fn unix_now(run: &Worker) -> i64 {
+        unix_seconds(current_timestamp(run))
     }
 
     /// The days since 1970.
