@@ -157,15 +157,17 @@ pub(super) fn arithmetic(symbol: &str, left: Expr, right: Expr, span: Span) -> R
 /// Arithmetic on a date, a timestamp or an interval. The declarations decide, once strings and nulls have a type.
 fn temporal(symbol: &str, left: Expr, right: Expr, span: Span) -> Result<Expr> {
     let adds = matches!(symbol, "+" | "-");
-    let reading = |own: Type, other: Type| match own {
+    let reading = |own: &Expr, other: Type| match own.ty {
+        // `day - :days`
+        Type::Void if adds && other == Type::Date && matches!(own.op, Op::Parameter(_)) => Type::Int,
         Type::Void | Type::String if symbol == "-" && is_datetime(other) => other,
         Type::Void if symbol == "+" && is_datetime(other) => Type::DayTime(Unit::Day, Unit::Second),
         Type::Void if adds && is_interval(other) => other,
         Type::String if adds && matches!(other, Type::DayTime(..) | Type::Interval) => Type::Timestamp,
-        _ => own,
+        ty => ty,
     };
     let types = [left.ty, right.ty];
-    let (first, second) = (reading(left.ty, right.ty), reading(right.ty, left.ty));
+    let (first, second) = (reading(&left, right.ty), reading(&right, left.ty));
     let not_days =
         |ty: Type| !is_datetime(ty) && !is_interval(ty) && wider(ty, Type::Int, Strings::Keep) != Some(Type::Int);
     if adds && (not_days(first) || not_days(second)) {
