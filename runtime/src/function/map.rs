@@ -1,7 +1,7 @@
 //! Functions on maps.
 
-use super::{Argument, NotNull, Prepare, distinct::Distinct, functions};
-use crate::{Arena, Error, List, Map, Result, Type, Value, cast, error::quoted, value::canonical_double};
+use super::{Argument, NotNull, distinct::Distinct, functions};
+use crate::{Arena, Error, List, Map, Result, Type, Value, cast, value::canonical_double};
 
 #[cold]
 pub(crate) fn null_key() -> Error {
@@ -43,43 +43,7 @@ fn lookup<'a>(map: Map<'a>, key: Value<'a>) -> Option<Value<'a>> {
     map.iter().find(|(known, _)| *known == key).map(|&(_, value)| value)
 }
 
-/// A delimiter of `str_to_map`. Spark takes a regular expression, and this is one that matches just one text.
-pub struct Delimiter(String);
-
-impl Prepare for Delimiter {
-    fn prepare(pattern: &str) -> Result<Delimiter> {
-        let mut rest = pattern.chars();
-        let text = std::iter::from_fn(|| {
-            Some(match rest.next()? {
-                '\\' => rest.next().filter(char::is_ascii_punctuation),
-                plain => (!".$|()[{^?*+".contains(plain)).then_some(plain),
-            })
-        });
-        text.collect::<Option<String>>().filter(|text| !text.is_empty()).map(Delimiter).ok_or_else(|| {
-            Error::unsupported(format!("the regular expression {} as a delimiter of `str_to_map`", quoted(pattern)))
-                .with_help(r"a backslash makes a sign plain, as in '\\|'")
-        })
-    }
-}
-
 functions!(
-    /// A map from text, which the first delimiter splits into entries, and the second into a key and a value.
-    #[sql("str_to_map(STRING, STRING = ',', STRING = ':') -> MAP<STRING, STRING>")]
-    #[example(r"str_to_map('a=1|b', '\\|', '=')", "{a -> 1, b -> null}")]
-    pub fn str_to_map<'a>(
-        text: &'a str,
-        between: &crate::function::map::Delimiter,
-        within: &crate::function::map::Delimiter,
-        ty: Type,
-        arena: &'a Arena,
-    ) -> Result<Map<'a>> {
-        let entries = text.split(&between.0).map(|entry| match entry.split_once(&within.0) {
-            Some((key, value)) => (Value::Str(key), Value::Str(value)),
-            None => (Value::Str(entry), Value::Null),
-        });
-        checked(arena.collect(entries), ty, arena)
-    }
-
     /// The value for a key, or null if the map lacks it. Also `map[key]`.
     #[sql("element_at(MAP<ORDERED K, V>, K) -> V")]
     #[sql("try_element_at(MAP<ORDERED K, V>, K) -> V")]
