@@ -16,7 +16,7 @@ pub fn murmur3(value: Typed, seed: u32) -> u32 {
 
 /// Murmur3, but for the last bytes: Spark mixes each as a signed word of its own.
 #[inline]
-fn murmur3_of_bytes(bytes: &[u8], seed: u32) -> u32 {
+pub(crate) fn murmur3_of_bytes(bytes: &[u8], seed: u32) -> u32 {
     let (words, rest) = bytes.as_chunks();
     let words = words.iter().map(|&word| u32::from_le_bytes(word)).chain(rest.iter().map(|&byte| byte as i8 as u32));
     let mixed = words.fold(seed, |hash, word| {

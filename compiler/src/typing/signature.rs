@@ -155,6 +155,7 @@ impl Reader {
             "NULL" => Literal::Null,
             "TRUE" => Literal::Boolean(true),
             "FALSE" => Literal::Boolean(false),
+            bytes if bytes.starts_with("X'") => Literal::Typed(Type::Binary, bytes[1..].replace('\'', "")),
             number => Literal::Number(number.to_owned()),
         })
     }

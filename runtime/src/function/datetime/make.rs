@@ -4,7 +4,7 @@ use super::shift::out_of_range;
 use crate::{
     Error, Result, Type,
     datetime::{Clock, Date, MICROS_PER_MINUTE, Zone, wall_time},
-    function::{functions, prepare},
+    function::functions,
 };
 
 #[cold]
@@ -105,8 +105,8 @@ functions!(
         hour: i32,
         minute: i32,
         micros: i128,
-        zone: &str,
+        zone: &crate::datetime::Zone,
     ) -> Option<i64> {
-        make_timestamp_in(year, month, day, hour, minute, micros, &*prepare(zone).ok()?).ok()
+        make_timestamp_in(year, month, day, hour, minute, micros, zone).ok()
     }
 );

@@ -121,7 +121,7 @@ impl DecimalFormat {
 
 functions!(
     /// A number with commas between its thousands, rounded to some places. Halves go to the even digit.
-    #[sql("format_number(NUMERIC, STRICT INT) -> STRING")]
+    #[sql("format_number(STRICT NUMERIC, STRICT INT) -> STRING")]
     #[example("format_number(1234567.125, 2)", "1,234,567.12")]
     pub fn format_number<'a>(number: NotNull<Typed>, places: i32, arena: &'a Arena) -> Option<&'a str> {
         const MOST_PLACES: i32 = 340;
@@ -137,7 +137,7 @@ functions!(
     }
 
     /// A number, written by a pattern of Java's `DecimalFormat`.
-    #[sql("format_number(NUMERIC, STRICT STRING) -> STRING")]
+    #[sql("format_number(STRICT NUMERIC, STRICT STRING) -> STRING")]
     #[example("format_number(0.256, '0.0%')", "25.6%")]
     pub fn format_by_pattern<'a>(
         number: NotNull<Typed>,

@@ -1,34 +1,79 @@
-//! Random values. With a seed they depend on it and on the row's place in the input, so a run can be repeated, but they
-//! are not the numbers that Spark draws.
+//! Random values. With a seed, each piece of the input draws the numbers that Spark draws for a partition.
 
 use std::{
-    f64::consts::TAU,
+    cell::RefCell,
     hash::{BuildHasher, RandomState},
 };
-
-use xxhash_rust::xxh64::xxh64;
 
 use crate::{
     Arena, Error, Result, Type, Typed, Value, Worker, cast,
     datetime::Zone,
+    digest::murmur3_of_bytes,
     function::{Argument, NotNull, functions, string::encode::write_hex},
 };
 
-/// The random bits for one call on one row.
-fn draws(seed: Option<i64>, worker: &Worker) -> impl FnMut() -> u64 {
-    let mut state = match seed {
-        Some(seed) => xxh64(&worker.next_position().to_le_bytes(), seed as u64),
-        None => RandomState::new().hash_one(()),
-    };
-    move || {
-        state = state.wrapping_add(1);
-        xxh64(&state.to_le_bytes(), 0)
+/// Spark's xorshift generator.
+struct Generator {
+    state: u64,
+    /// Normal numbers come in pairs.
+    spare_normal: Option<f64>,
+}
+
+impl Generator {
+    fn seeded(seed: i64) -> Generator {
+        let low = murmur3_of_bytes(&seed.to_be_bytes(), 0x3c07_4a61);
+        let high = murmur3_of_bytes(&seed.to_be_bytes(), low);
+        Generator { state: u64::from(high) << 32 | u64::from(low), spare_normal: None }
+    }
+
+    fn bits(&mut self, count: u32) -> u64 {
+        self.state ^= self.state << 21;
+        self.state ^= self.state >> 35;
+        self.state ^= self.state << 4;
+        self.state & u64::MAX >> (64 - count)
+    }
+
+    /// From 0 up to, but not including, 1.
+    fn fraction(&mut self) -> f64 {
+        (self.bits(26) << 27 | self.bits(27)) as f64 / (1_u64 << 53) as f64
+    }
+
+    /// By Marsaglia's polar method.
+    fn normal(&mut self) -> f64 {
+        if let Some(spare) = self.spare_normal.take() {
+            return spare;
+        }
+        loop {
+            let [x, y] = [(); 2].map(|()| 2.0 * self.fraction() - 1.0);
+            let square = x * x + y * y;
+            if square > 0.0 && square < 1.0 {
+                let factor = (-2.0 * square.ln() / square).sqrt();
+                self.spare_normal = Some(y * factor);
+                return x * factor;
+            }
+        }
     }
 }
 
-/// From 0 up to, but not including, 1.
-fn fraction(bits: u64) -> f64 {
-    (bits >> 11) as f64 / (1_u64 << 53) as f64
+/// Draws from the generator that `function` has for `seed` in the current piece. With no seed, each call has a new one.
+fn draw<T>(function: &'static str, seed: Option<i64>, worker: &Worker, with: impl FnOnce(&mut Generator) -> T) -> T {
+    /// The run and the piece, with the generator of each function and seed.
+    type Streams = ((i64, u64), Vec<((&'static str, i64), Generator)>);
+    thread_local!(static STREAMS: RefCell<Streams> = const { RefCell::new(((0, 0), Vec::new())) });
+    let Some(seed) = seed else {
+        return with(&mut Generator { state: RandomState::new().hash_one(()), spare_normal: None });
+    };
+    let (run, piece) = (worker.context().started(), worker.next_position() >> 32);
+    STREAMS.with_borrow_mut(|(place, streams)| {
+        if std::mem::replace(place, (run, piece)) != (run, piece) {
+            streams.clear();
+        }
+        let at = streams.iter().position(|(owner, _)| *owner == (function, seed)).unwrap_or_else(|| {
+            streams.push(((function, seed), Generator::seeded(seed.wrapping_add_unsigned(piece))));
+            streams.len() - 1
+        });
+        with(&mut streams[at].1)
+    })
 }
 
 fn widest(arguments: &[Argument]) -> Result<Type> {
@@ -49,7 +94,7 @@ functions!(
     #[sql("random(CONST STRICT BIGINT) -> DOUBLE")]
     #[example("rand() < 1", "true")]
     pub fn rand(seed: Option<i64>, worker: &Worker) -> f64 {
-        fraction(draws(seed, worker)())
+        draw("rand", seed, worker, Generator::fraction)
     }
 
     /// A random number from the standard normal distribution.
@@ -57,8 +102,7 @@ functions!(
     #[sql("randn(CONST STRICT BIGINT) -> DOUBLE")]
     #[example("abs(randn(7)) < 10", "true")]
     pub fn randn(seed: Option<i64>, worker: &Worker) -> f64 {
-        let mut draw = draws(seed, worker);
-        (-2.0 * (1.0 - fraction(draw())).ln()).sqrt() * (TAU * fraction(draw())).cos()
+        draw("randn", seed, worker, Generator::normal)
     }
 
     /// A random number from one bound up to another, in the wider of their types.
@@ -76,7 +120,7 @@ functions!(
     ) -> Result<Value<'a>> {
         let double =
             |bound: Typed| cast::try_value(bound.value, bound.ty, Type::Double, Zone::UTC, arena).get().unwrap_or(0.0);
-        let drawn = double(from) + (double(to) - double(from)) * rand(seed, worker);
+        let drawn = double(from) + (double(to) - double(from)) * draw("uniform", seed, worker, Generator::fraction);
         cast::value(Value::F64(drawn), Type::Double, ty, Zone::UTC, arena)
     }
 
@@ -89,8 +133,9 @@ functions!(
         if length < 0 {
             return Err(Error::new("INVALID_PARAMETER_VALUE.LENGTH", "a string's length cannot be negative"));
         }
-        let mut draw = draws(seed, worker);
-        Ok(arena.text(|out| out.extend((0..length).map(|_| char::from(SYMBOLS[(draw() % 62) as usize])))))
+        let symbol =
+            |random: &mut Generator| char::from(SYMBOLS[(random.bits(32) as i32 % 62).unsigned_abs() as usize]);
+        Ok(draw("randstr", seed, worker, |random| arena.text(|out| out.extend((0..length).map(|_| symbol(random))))))
     }
 
     /// A random UUID, of version 4.
@@ -98,7 +143,7 @@ functions!(
     #[sql("uuid(CONST STRICT BIGINT) -> STRING")]
     #[example("length(uuid())", "36")]
     pub fn uuid<'a>(seed: Option<i64>, worker: &Worker, arena: &'a Arena) -> &'a str {
-        let [high, low] = [(); 2].map(|()| u128::from(draws(seed, worker)()));
+        let [high, low] = [(); 2].map(|()| u128::from(draw("uuid", seed, worker, |random| random.bits(64))));
         let bytes = ((high & !0xf000 | 0x4000) << 64 | low >> 2 | 1 << 63).to_be_bytes();
         arena.text(|out| {
             for group in [0..4, 4..6, 6..8, 8..10, 10..16] {

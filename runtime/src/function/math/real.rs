@@ -2,7 +2,10 @@
 
 use std::f64::consts;
 
-use crate::{Value, function::functions};
+use crate::{
+    Value,
+    function::{NotNull, functions},
+};
 
 /// Declares functions from one double to another, each by its names, an example and a method of `f64` or a closure.
 macro_rules! of_one_double {
@@ -153,6 +156,14 @@ functions!(
     #[example("hypot(3, 4)", "5.0")]
     pub fn hypot(first: f64, second: f64) -> f64 {
         first.hypot(second)
+    }
+
+    #[sql("signum(YEAR_MONTH) -> DOUBLE")]
+    #[sql("signum(DAY_TIME) -> DOUBLE")]
+    #[sql("sign(YEAR_MONTH) -> DOUBLE")]
+    #[sql("sign(DAY_TIME) -> DOUBLE")]
+    pub fn sign_of_interval(interval: NotNull<Value>) -> f64 {
+        interval.integer().map_or(0.0, |amount| amount.signum() as f64)
     }
 
     /// Which of a number of equal buckets between two bounds a value is in, from 1. Those outside are 0 and one more.

@@ -80,6 +80,15 @@ fn rounded_as_printed(value: f64, places: i32, mode: Mode) -> f64 {
     }
 }
 
+#[inline]
+fn as_bigint(whole: f64) -> Result<i64> {
+    #[cold]
+    fn overflow(whole: f64) -> Error {
+        Error::new("ARITHMETIC_OVERFLOW", format!("{whole:E} overflows BIGINT"))
+    }
+    if whole >= -(i64::MIN as f64) || whole < i64::MIN as f64 { Err(overflow(whole)) } else { Ok(whole as i64) }
+}
+
 fn rounded_type(arguments: &[Argument]) -> Result<Type> {
     let Type::Decimal(precision, scale) = arguments[0].ty else { return Ok(arguments[0].ty) };
     let places = arguments.get(1).and_then(|places| places.constant?.integer()).unwrap_or(0);
@@ -154,8 +163,8 @@ functions!(
     #[sql("floor(DOUBLE) -> BIGINT")]
     #[example("floor(-0.5D)", "-1")]
     #[inline]
-    pub fn floor(value: f64) -> i64 {
-        value.floor() as i64
+    pub fn floor(value: f64) -> Result<i64> {
+        as_bigint(value.floor())
     }
 
     /// The least whole number that is not below the value.
@@ -163,8 +172,8 @@ functions!(
     #[sql("ceiling(DOUBLE) -> BIGINT")]
     #[example("ceil(2.1D)", "3")]
     #[inline]
-    pub fn ceil(value: f64) -> i64 {
-        value.ceil() as i64
+    pub fn ceil(value: f64) -> Result<i64> {
+        as_bigint(value.ceil())
     }
 
     #[sql("floor(STRICT BIGINT) -> BIGINT")]

@@ -136,7 +136,7 @@ impl Like {
 
 functions!(
     /// Whether the text fits a pattern, in which `%` is any text and `_` any character.
-    #[sql("like(STRING, STRING, STRING = '\\\\') -> BOOLEAN")]
+    #[sql("like(STRING, STRING, STRING = '\\') -> BOOLEAN")]
     #[example("'Spark' LIKE 'S_a%'", "true")]
     #[inline]
     pub fn like(
@@ -152,7 +152,7 @@ functions!(
     }
 
     /// As `like`, in any letter case.
-    #[sql("ilike(STRING, STRING, STRING = '\\\\') -> BOOLEAN")]
+    #[sql("ilike(STRING, STRING, STRING = '\\') -> BOOLEAN")]
     #[example("'Spark' ILIKE 's%K'", "true")]
     pub fn ilike(
         text: &str,
