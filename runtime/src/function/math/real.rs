@@ -25,7 +25,14 @@ macro_rules! of_one_double {
 }
 
 pub mod unary {
-    use super::functions;
+    use super::{consts, functions};
+
+    /// Past this, the standard library's inverse hyperbolic functions overflow on the way to their result.
+    const HUGE: f64 = 1e300;
+
+    fn ln_of_twice(value: f64) -> f64 {
+        value.ln() + consts::LN_2
+    }
 
     of_one_double! {
         /// The square root.
@@ -61,9 +68,9 @@ pub mod unary {
         /// The hyperbolic tangent.
         tanh("1") = "0.7616" by f64::tanh;
         /// The inverse hyperbolic sine.
-        asinh("1") = "0.8814" by f64::asinh;
+        asinh("1") = "0.8814" by |value| if value.abs() > HUGE { value.signum() * ln_of_twice(value.abs()) } else { value.asinh() };
         /// The inverse hyperbolic cosine.
-        acosh("2") = "1.317" by f64::acosh;
+        acosh("2") = "1.317" by |value| if value > HUGE { ln_of_twice(value) } else { value.acosh() };
         /// The inverse hyperbolic tangent.
         atanh("0.5") = "0.5493" by f64::atanh;
         /// Radians as degrees.
