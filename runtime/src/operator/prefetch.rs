@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-/// Starts to load the first and the last cache line of `count` items from `at` on, and does not wait. They may be out of
-/// range.
+/// Starts to load the first and the last cache line of `count` items from `at` on, and does not wait. They may be out
+/// of range.
 #[inline(always)]
 pub(super) fn prefetch<T>(items: &[T], at: usize, count: usize) {
     let start = items.as_ptr().wrapping_add(at);

@@ -15,9 +15,10 @@
 //! ```
 //!
 //! The SQL signature, and the parameters of `update`, are [as for any function](crate::function::declare): a null that
-//! its parameter cannot hold leaves the row out. `update` may leave out the last arguments if they are constants, and may
-//! end with a [`Position`] and a [`WithinGroup`]. It cannot fail, since what fails must not depend on how rows are shared
-//! among threads. A state has a type parameter for each of the first arguments that it must [`Keep`](super::Keep).
+//! its parameter cannot hold leaves the row out. `update` may leave out the last arguments if they are constants, and
+//! may end with a [`Position`] and a [`WithinGroup`]. It cannot fail, since what fails must not depend on how rows are
+//! shared among threads. A state has a type parameter for each of the first arguments that it must
+//! [`Keep`](super::Keep).
 //!
 //! A declaration's `path` is that of the result's method, with the type parameters: `...::Greatest<A>::max`.
 

@@ -51,7 +51,7 @@ aggregates!(
         pub fn bitmap_construct_agg<'a>(&self, call: &Call<'a>) -> Result<&'a [u8]> {
             match self.outside {
                 None => Ok(self.bitmap.bitmap_or_agg(call)),
-                Some(position) => Err(Error::new("INVALID_BITMAP_POSITION", format!("a bitmap has no position {position}"))),
+                Some(bit) => Err(Error::new("INVALID_BITMAP_POSITION", format!("a bitmap has no position {bit}"))),
             }
         }
     }

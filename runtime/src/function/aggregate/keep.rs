@@ -77,7 +77,8 @@ macro_rules! numbers {
 
             #[inline]
             fn compare(&self, value: Value) -> Ordering {
-                <$ty>::from_value(value).zip(self.map(|kept| kept.0)).map_or(Ordering::Equal, |(value, kept)| $compare(&value, &kept))
+                let both = <$ty>::from_value(value).zip(self.map(|kept| kept.0));
+                both.map_or(Ordering::Equal, |(value, kept)| $compare(&value, &kept))
             }
         }
     )*};

@@ -44,8 +44,8 @@ aggregates!(
         #[typed(|arguments| Ok(interpolated_type(arguments[0].ty)))]
         #[example("median(x) FROM VALUES 1, 2, 4, 9 AS t(x)", "3.0")]
         pub fn median(&self, call: &Call) -> Value<'static> {
-            let mut ranks = self.ranks(false);
-            if self.values.is_empty() { Value::Null } else { from_double(interpolate(0.5, self.count(), &mut ranks), call.ty) }
+            let middle = (self.count() > 0).then(|| interpolate(0.5, self.count(), &mut self.ranks(false)));
+            middle.map_or(Value::Null, |middle| from_double(middle, call.ty))
         }
 
         /// The value that this fraction of the values lies below, interpolated between its neighbours. An array of
@@ -79,7 +79,8 @@ aggregates!(
             })
         }
 
-        /// One of the values, whose rank is within `1 / accuracy` of this fraction. An array of fractions gives an array.
+        /// One of the values, whose rank is within `1 / accuracy` of this fraction. An array of fractions gives an
+        /// array.
         #[sql("percentile_approx(NUMERIC, CONST ANY, CONST INTEGRAL = 10000) -> ?")]
         #[sql("percentile_approx(DATE, CONST ANY, CONST INTEGRAL = 10000) -> ?")]
         #[sql("percentile_approx(TIMESTAMP, CONST ANY, CONST INTEGRAL = 10000) -> ?")]

@@ -1,8 +1,8 @@
 //! Parallel hash aggregation.
 //!
 //! Each thread gathers groups in a table that fits its cache. When that fills, it is merged into shared tables, one for
-//! each part of the hashes, a batch at a time so that the cache misses overlap. So memory grows with the groups, and not
-//! with the rows or the threads. Past the budget a shared table is written out, and merged again when it is read.
+//! each part of the hashes, a batch at a time so that the cache misses overlap. So memory grows with the groups, and
+//! not with the rows or the threads. Past the budget a shared table is written out, and merged again when it is read.
 //!
 //! ```text
 //! let groups = Groups::<Count>::new(context);

@@ -170,7 +170,8 @@ impl SortLane<'_> {
     }
 }
 
-/// As `<`. Most keys differ from the cutoff in their first few bytes, and a call of `memcmp` would cost more than those.
+/// As `<`. Most keys differ from the cutoff in their first few bytes, and a call of `memcmp` would cost more than
+/// those.
 #[inline]
 fn precedes(key: &[u8], cutoff: &[u8]) -> bool {
     key.iter().zip(cutoff).find(|(left, right)| left != right).is_some_and(|(left, right)| left < right)
