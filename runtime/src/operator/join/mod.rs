@@ -40,7 +40,7 @@ pub use self::{
 use self::{
     scatter::{put_key, split_key},
     spilled::Spilled,
-    table::{KeyRange, Table},
+    table::{KeyRange, Sharded, Table},
 };
 use super::{Block, Store, StoreLane, Stored, each_piece, locked, rows::Rows, unlocked};
 use crate::{
@@ -104,12 +104,13 @@ impl Join {
         let Join { context, shape, store, range } = self;
         let (right, range) = (store.finish(), unlocked(range));
         let (memory, size) = (context.memory(), right.parts.iter().map(Table::size_for).sum());
-        let place = if size <= table::SMALL || memory.has_room_for(size) {
-            Place::InMemory(Table::build(&context, shape, &right.spill, &right.parts, range)?)
+        let (place, right) = if size <= table::SMALL || memory.has_room_for(size) {
+            let sharded = Sharded::new(&context, shape, &right.spill, &right.parts, range)?;
+            let right = shape.keeps_right.then_some(right);
+            (Place::InMemory(sharded.build(&context)?), right)
         } else {
-            Place::Spilled(Spilled::new(&context, shape, &right, size)?)
+            (Place::Spilled(Spilled::new(&context, shape, &right, size)?), shape.keeps_right.then_some(right))
         };
-        let right = shape.keeps_right.then_some(right);
         let words = right.as_ref().map_or(0, |right| right.rows().div_ceil(64));
         Ok(JoinTable { context, shape, place, right, matched: (0..words).map(|_| AtomicU64::new(0)).collect() })
     }

@@ -1,6 +1,10 @@
 //! One thread's look-ups, and what they give.
 
-use super::{JoinTable, Place, scatter::put_key, table::Table};
+use super::{
+    JoinTable, Place,
+    scatter::put_key,
+    table::{Array, Table},
+};
 use crate::{
     Arena, Error, Result, Worker,
     operator::{Block, StoreLane, rows::Rows},
@@ -45,6 +49,7 @@ pub struct OnlyMatch {
 
 pub struct ProbeLane<'a> {
     key: Key,
+    array: Option<Array<'a>>,
     /// The table, if rows are looked up as they come.
     near: Option<&'a Table>,
     /// The table, if rows that it surely lacks can be dropped as they come.
@@ -73,7 +78,8 @@ impl<'a> ProbeLane<'a> {
             Place::Spilled(spilled) => (None, Outlet::Store(spilled.left.lane(worker))),
         };
         let (near, sieve) = (table.filter(|table| table.is_near()), table.filter(|_| !join.shape.keeps_left));
-        ProbeLane { key: Key::default(), near, sieve, batch: Rows::default(), outlet, arena: Arena::new() }
+        let array = near.and_then(Table::as_array);
+        ProbeLane { key: Key::default(), array, near, sieve, batch: Rows::default(), outlet, arena: Arena::new() }
     }
 
     /// Starts a row's key.
@@ -86,6 +92,9 @@ impl<'a> ProbeLane<'a> {
     /// The matches of that key, or `None` if the row is to be put off.
     #[inline]
     pub fn find(&self) -> Option<Matches<'a>> {
+        if let Some(array) = &self.array {
+            return Some(Matches::near(array.find(self.key.words())));
+        }
         match self.near {
             Some(table) => Some(Matches::near(table.find(self.key.words(), || self.key.hash()))),
             None => self.sieve?.surely_lacks(self.key.words()).then(|| Matches::near(&[])),

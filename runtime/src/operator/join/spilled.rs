@@ -11,7 +11,7 @@ use super::{
     Shape,
     probe::{FarMatches, Later, Matches},
     scatter::{Remains, Scatter, split_key, stretch_size, stretches},
-    table::{KeyRange, SMALL, SPILL_BITS, Table},
+    table::{KeyRange, SMALL, SPILL_BITS, Sharded, Table},
 };
 use crate::{
     Arena, Context, Result, Worker,
@@ -90,7 +90,7 @@ impl Spilled {
         let numbered = Shape { keeps_right: false, ..shape };
         for (right, questions) in self.partitions.iter().zip(questions).filter(|(_, questions)| !questions.is_empty()) {
             for slice in super::scatter::stretches(right, slice_size(context), Table::size_for) {
-                let table = Table::build(context, numbered, &self.spill, slice, KeyRange::ANY)?;
+                let table = Sharded::new(context, numbered, &self.spill, slice, KeyRange::ANY)?.build(context)?;
                 let oracle = Oracle { table, spill: &spill, long_lists: Mutex::default() };
                 context.pipeline(questions.len(), &|worker| {
                     let (mut buffer, mut rows) = (Vec::new(), Rows::default());

@@ -56,8 +56,34 @@ struct Shard {
 
 /// Numbers the keys of a shard.
 enum Keys {
+    /// An integer's offset is its number, whether or not any row has it.
+    All,
     Dense(Vec<Cell>),
     Hashed(KeyIndex),
+}
+
+/// A small table whose keys are nearly all the integers of a range, as those of most dimensions are.
+#[derive(Clone, Copy)]
+pub(super) struct Array<'a> {
+    least: i64,
+    starts: &'a [usize],
+    rows: &'a [u8],
+}
+
+/// Rows that have been copied to their shards. Their source can be freed before the table is built.
+pub(super) struct Sharded {
+    layout: Layout,
+    keys_only: bool,
+    shards: Vec<Vec<Part>>,
+}
+
+/// A left row on its way through [`Table::find_all`].
+#[derive(Clone, Copy, Default)]
+struct Lookup<'a> {
+    key: &'a [Word],
+    rest: &'a [u8],
+    hash: u64,
+    found: Option<(&'a Shard, usize)>,
 }
 
 /// Which of 32 integers are keys, and how many keys are less than them.
@@ -122,13 +148,8 @@ impl Layout {
     }
 }
 
-impl Table {
-    /// The most memory that these rows need while their table is built, roughly.
-    pub fn size_for(part: &Part) -> usize {
-        part.chunk.len() * 3 / 2 + part.rows as usize * 40
-    }
-
-    pub fn build(context: &Context, shape: Shape, spill: &Spill, parts: &[Part], range: KeyRange) -> Result<Table> {
+impl Sharded {
+    pub fn new(context: &Context, shape: Shape, spill: &Spill, parts: &[Part], range: KeyRange) -> Result<Sharded> {
         let (rows, size) = (parts.iter().map(|part| part.rows).sum(), parts.iter().map(Table::size_for).sum::<usize>());
         let (layout, ways) = Layout::choose(range, rows, (size / SMALL).next_power_of_two().min(MOST_SHARDS));
         let scatter = Scatter {
@@ -139,12 +160,17 @@ impl Table {
             ways,
             route: |key: &[Word]| layout.locate(key, || hash_words(key)).0,
         };
-        let inputs = Mutex::new(scatter.run(&stretches(parts, stretch_size(context), |part| part.chunk.len()))?);
-        let built = Mutex::new(Vec::new());
-        context.pipeline(ways, &|worker| {
-            each_piece(worker, ways, &mut |number| {
+        let shards = scatter.run(&stretches(parts, stretch_size(context), |part| part.chunk.len()))?;
+        Ok(Sharded { layout, keys_only: shape.keys_only, shards })
+    }
+
+    pub fn build(self, context: &Context) -> Result<Table> {
+        let Sharded { layout, keys_only, shards } = self;
+        let (count, inputs, built) = (shards.len(), Mutex::new(shards), Mutex::new(Vec::new()));
+        context.pipeline(count, &|worker| {
+            each_piece(worker, count, &mut |number| {
                 let parts = std::mem::take(&mut locked(&inputs)[number]);
-                let shard = Shard::build(layout, shape.keys_only, &parts);
+                let shard = Shard::build(layout, keys_only, &parts);
                 locked(&built).push((number, shard));
                 Ok(())
             })
@@ -153,7 +179,34 @@ impl Table {
         built.sort_by_key(|&(number, _)| number);
         let shards: Vec<_> = built.into_iter().map(|(_, shard)| shard).collect();
         let held = context.memory().reserve(shards.iter().map(Shard::size).sum());
-        Ok(Table { layout, shards, keys_only: shape.keys_only, held })
+        Ok(Table { layout, shards, keys_only, held })
+    }
+}
+
+impl<'a> Array<'a> {
+    /// As [`Table::find`].
+    #[inline]
+    pub fn find(&self, key: &[Word]) -> &'a [u8] {
+        let starts =
+            integer(key).and_then(|key| self.starts.get(usize::try_from(key.wrapping_sub(self.least)).ok()?..));
+        if let Some(&[start, end, ..]) = starts { &self.rows[start..end] } else { &[] }
+    }
+}
+
+impl Table {
+    /// The most memory that these rows need while their table is built, roughly.
+    pub fn size_for(part: &Part) -> usize {
+        part.chunk.len() * 3 / 2 + part.rows as usize * 40
+    }
+
+    /// The table as an array, if it is one.
+    pub fn as_array(&self) -> Option<Array<'_>> {
+        match (self.layout, &self.shards[..]) {
+            (Layout::Dense { least, .. }, [Shard { keys: Keys::All, starts, rows }]) => {
+                Some(Array { least, starts, rows })
+            }
+            _ => None,
+        }
     }
 
     /// Whether a look-up is too quick to be worth putting off.
@@ -175,7 +228,12 @@ impl Table {
     /// The rows that have `key`, as a [`Block`] reads them.
     #[inline]
     pub fn find(&self, key: &[Word], hash: impl FnOnce() -> u64) -> &[u8] {
-        match self.number(key, hash) {
+        self.rows(self.number(key, hash))
+    }
+
+    #[inline]
+    fn rows<'a>(&self, found: Option<(&'a Shard, usize)>) -> &'a [u8] {
+        match found {
             None => &[],
             Some(_) if self.keys_only => BARE_ROW,
             Some((shard, number)) => &shard.rows[shard.starts[number]..shard.starts[number + 1]],
@@ -187,6 +245,7 @@ impl Table {
         let (shard, clue) = self.layout.locate(key, hash);
         let shard = self.shards.get(shard)?;
         let number = match &shard.keys {
+            Keys::All => Some(clue as usize),
             Keys::Dense(cells) => rank(cells, clue),
             Keys::Hashed(index) => index.find(clue, key),
         };
@@ -197,7 +256,7 @@ impl Table {
     #[inline]
     fn index(&self, hash: u64) -> Option<&KeyIndex> {
         match &self.shards.get(self.layout.locate(&[], || hash).0)?.keys {
-            Keys::Dense(_) => None,
+            Keys::All | Keys::Dense(_) => None,
             Keys::Hashed(index) => Some(index),
         }
     }
@@ -211,23 +270,26 @@ impl Table {
     ) -> Result<()> {
         const BATCH: usize = 64;
         let mut rows = Block::new(rows).map(split_key);
-        let mut batch: [(&[Word], u64, &[u8], &[u8]); BATCH] = [Default::default(); BATCH];
+        let mut batch = [Lookup::default(); BATCH];
         loop {
             let mut count = 0;
-            for (entry, (key, rest)) in batch.iter_mut().zip(&mut rows) {
-                let key = key.unwrap_or_default();
-                *entry = (key, if self.is_dense() { 0 } else { hash_words(key) }, rest, &[]);
+            for (lookup, (key, rest)) in batch.iter_mut().zip(&mut rows) {
+                (lookup.key, lookup.rest) = (key.unwrap_or_default(), rest);
+                lookup.hash = if self.is_dense() { 0 } else { hash_words(lookup.key) };
                 count += 1;
             }
             let batch = &mut batch[..count];
-            let hashed = || batch.iter().filter_map(|&(key, hash, ..)| Some((self.index(hash)?, key, hash)));
-            hashed().for_each(|(index, _, hash)| index.prefetch_slot(hash));
-            hashed().for_each(|(index, key, hash)| index.prefetch_key(hash, key.len()));
-            for (key, hash, _, found) in &mut *batch {
-                *found = self.find(key, || *hash);
-                prefetch(found, 0, found.len());
+            let hashed = || batch.iter().filter_map(|lookup| Some((self.index(lookup.hash)?, lookup)));
+            hashed().for_each(|(index, lookup)| index.prefetch_slot(lookup.hash));
+            hashed().for_each(|(index, lookup)| index.prefetch_key(lookup.hash, lookup.key.len()));
+            for lookup in &mut *batch {
+                lookup.found = self.number(lookup.key, || lookup.hash);
+                if let Some((shard, number)) = lookup.found {
+                    prefetch(&shard.starts, number, 2);
+                }
             }
-            batch.iter().try_for_each(|&(.., rest, found)| visit(rest, found))?;
+            batch.iter().map(|lookup| self.rows(lookup.found)).for_each(|rows| prefetch(rows, 0, rows.len()));
+            batch.iter().try_for_each(|lookup| visit(lookup.rest, self.rows(lookup.found)))?;
             if count < BATCH {
                 return Ok(());
             }
@@ -250,8 +312,13 @@ impl Shard {
             rows.map(split_key).map(|(key, columns)| (key.unwrap_or_default(), columns))
         };
         let clues = || rows().map(|(key, _)| (key, layout.locate(key, || hash_words(key)).1));
-        let mut numbers = Vec::new();
+        let row_count: usize = parts.iter().map(|part| part.rows as usize).sum();
+        let mut numbers = Vec::with_capacity(row_count);
         let (keys, count) = match layout {
+            Layout::Dense { shift, .. } if !keys_only && 1 << shift <= 2 * row_count + 256 => {
+                clues().for_each(|(_, offset)| numbers.push(offset as u32));
+                (Keys::All, 1 << shift)
+            }
             Layout::Dense { shift, .. } => {
                 let (mut cells, mut count) = (vec![Cell::default(); 1 << (shift - 5)], 0);
                 clues().for_each(|(_, offset)| cells[(offset / 32) as usize].present |= 1 << (offset % 32));
@@ -297,6 +364,7 @@ impl Shard {
 
     fn size(&self) -> usize {
         let keys = match &self.keys {
+            Keys::All => 0,
             Keys::Dense(cells) => size_of_val(&cells[..]),
             Keys::Hashed(index) => index.size(),
         };

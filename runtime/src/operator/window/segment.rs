@@ -60,7 +60,7 @@ impl Segment {
 
     pub fn end_page(&mut self) -> Result<()> {
         self.size += self.open.len();
-        let chunk = match self.size <= self.context.working_memory() {
+        let chunk = match self.size <= self.context.working_memory() / 2 {
             true => Chunk::in_memory(&self.context, self.open.bytes()),
             false => self.spill.keep(self.open.bytes())?,
         };
