@@ -197,19 +197,46 @@ impl<'a> Node<'a> {
 
     /// The value of an object's member. Of several with this name, the last counts.
     pub fn field(self, key: &Key) -> Option<Node<'a>> {
-        let tape = self.tape;
-        if self.mark() != b'{' {
+        let Tape { text, marks, starts, links } = *self.tape;
+        // With one length for all three, one check serves them all.
+        let (starts, links) = (starts.get(..marks.len())?, links.get(..marks.len())?);
+        if *marks.get(self.token)? != b'{' {
             return None;
         }
-        let mut separator = tape.links[self.token] as usize;
-        while separator > self.token + 1 {
-            let last = separator - 1;
-            let link = tape.links[last] as usize;
-            let value = if is_closing(tape.marks[last]) { link } else { last };
+        // The loop makes no call, so that it needs no stack. It goes backwards, and leaves odd keys to another.
+        let mut last = (links[self.token] as usize).wrapping_sub(1);
+        while last > self.token {
+            let mut value = last;
+            if is_closing(*marks.get(last)?) {
+                // Records repeat their shapes, so a branch here is quicker than waiting for the link.
+                std::hint::black_box(());
+                value = links[last] as usize;
+            }
+            let name = value.wrapping_sub(2);
+            let (mark, start) = (*marks.get(name)?, starts[name] as usize + 1);
+            let (b'"', Some(head)) = (mark, text.as_bytes().get(start..start + 16)) else {
+                return self.field_from(last, key);
+            };
+            let head = u128::from_le_bytes(head.try_into().ok()?);
+            if (head & key.mask) as u64 == key.head as u64 && head & key.mask == key.head {
+                let is_whole = key.name.len() < 16;
+                return if is_whole { Some(self.tape.node(value)) } else { self.field_from(last, key) };
+            }
+            last = name - 2;
+        }
+        None
+    }
+
+    /// Goes on with [`Node::field`] from the member that ends in the token `last`, for keys that are long or escaped.
+    #[inline(never)]
+    fn field_from(self, mut last: usize, key: &Key) -> Option<Node<'a>> {
+        let tape = self.tape;
+        while last > self.token {
+            let value = if is_closing(tape.marks[last]) { tape.links[last] as usize } else { last };
             if tape.node(value - 2).is(key) {
                 return Some(tape.node(value));
             }
-            separator = value - 3;
+            last = value - 4;
         }
         None
     }
