@@ -176,5 +176,6 @@ class Generator:
         return self.select([(at, "int"), (value, "int"), *self.some(columns, 3)], rest)
 
     def top(self, table: str, columns: Columns) -> tuple[str, Columns]:
-        limit = f"LIMIT {self.rng.randint(1, 4)}{self.rng.choice(['', ' OFFSET 1'])}"
+        # No OFFSET: under a join, Spark drops the sort below one and then skips the wrong rows.
+        limit = f"LIMIT {self.rng.randint(1, 4)}"
         return f"SELECT * FROM (SELECT * FROM {table} ORDER BY {self.total_order(columns)} {limit})", columns
