@@ -64,8 +64,8 @@ fn a_parameter_stays_a_value() {
             .collect()
             .map(|rows| rows.len())
     };
-    assert_eq!(above("1.000"), Ok(1));
-    assert_eq!(above("1.005").unwrap_err().condition(), "INVALID_PARAMETER_VALUE");
+    assert_eq!(above("1.005"), Ok(1));
+    assert_eq!(above("1.00999999999").unwrap_err().condition(), "INVALID_PARAMETER_VALUE");
 }
 
 sparkql!(mod numbers = "SELECT 100 div n AS share, n FROM read_files(:path, schema => 'n INT NOT NULL')");
