@@ -85,6 +85,7 @@ impl Bound {
 macro_rules! arguments {
     ($($wanted:ty: $given:tt => |$value:ident| $bound:expr;)*) => {$(arguments!(@each $wanted, $given, $value, $bound);)*};
     (@each $wanted:ty, [$($given:ty),*], $value:ident, $bound:expr) => {$(
+        #[allow(clippy::useless_conversion)]
         impl Argument<$wanted> for $given {
             fn bound(&self) -> Bound {
                 let $value = self;
