@@ -343,15 +343,12 @@ pub fn open_quote(dialect: &Dialect, text: &[u8]) -> Option<usize> {
                 && !dialect.is_break(byte)
                 && !dialect.separator.ends_with(char::from(byte))
         });
-        let is_odd = (last - end) % 2 == 0;
+        let is_odd = (last + 1 - end) % 2 == 1;
         let is_doubled = matches!(dialect.escape, None | Some(Escape::Doubled));
-        match before.next() {
-            Some(&byte) if !dialect.is_break(byte) && dialect.separator.as_bytes().last() != Some(&byte) => {
-                if byte != escape && (is_odd || !is_doubled) {
-                    return None;
-                }
-            }
-            _ if is_odd => return Some(end),
+        let ends_field = |byte: &u8| dialect.is_break(*byte) || dialect.separator.as_bytes().last() == Some(byte);
+        match before.next().filter(|byte| !ends_field(byte)) {
+            Some(&byte) if byte != escape && (is_odd || !is_doubled) => return None,
+            None if is_odd => return Some(end),
             _ => {}
         }
     }

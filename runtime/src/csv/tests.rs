@@ -181,8 +181,9 @@ fn file(rng: &mut Rng, table: &Table) -> (Vec<u8>, Vec<(&'static str, &'static s
         ("maxCharsPerColumn", &["30"]),
         ("unescapedQuoteHandling", &["STOP_AT_CLOSING_QUOTE", "SKIP_VALUE", "RAISE_ERROR"]),
     ];
-    options
-        .extend(choices.into_iter().filter_map(|(name, values)| (rng.u8(..8) == 0).then(|| (name, pick(rng, values)))));
+    for (name, values) in choices {
+        options.extend((rng.u8(..8) == 0).then(|| (name, pick(rng, values))));
+    }
 
     let mut columns: Vec<_> =
         table.columns.iter().filter(|slot| slot.role == Role::Field).map(|slot| slot.column).collect();

@@ -145,7 +145,7 @@ fn of_fraction(text: &str) -> Option<Guess> {
     let is_kept = match digits.len() {
         0 => true,
         _ if value == 0.0 || value.is_infinite() => false,
-        ..=TELLING => true,
+        1..=TELLING => true,
         count => u16::try_from(count).is_ok() && significant(&format!("{value:.*e}", count - 1)) == digits,
     };
     Some(if is_kept { Guess::Double } else { Guess::String })
