@@ -139,7 +139,8 @@ functions!(
         Ok(date.wrapping_add_unsigned((wanted as u32 + 6 - datetime::weekday(date)) % 7 + 1))
     }
 
-    /// The months from the second timestamp to the first. Part of a month counts in 31 days, to 8 places unless told not to round.
+    /// The months from the second timestamp to the first. Part of a month counts in 31 days, to 8 places
+    /// unless told not to round.
     #[sql("months_between(TIMESTAMP, TIMESTAMP, BOOLEAN = true) -> DOUBLE")]
     #[example("months_between('2024-03-31', '2024-02-29')", "1.0")]
     pub fn months_between(end: i64, start: i64, rounded: bool, zone: &Zone) -> f64 {

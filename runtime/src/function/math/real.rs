@@ -9,7 +9,8 @@ use crate::{
 
 /// Declares functions from one double to another, each by its names, an example and a method of `f64` or a closure.
 macro_rules! of_one_double {
-    ($($(#[doc = $doc:literal])+ $name:ident $(| $alias:ident)? ($argument:literal) = $answer:literal by $how:expr;)*) => {
+    ($($(#[doc = $doc:literal])+
+       $name:ident $(| $alias:ident)? ($argument:literal) = $answer:literal by $how:expr;)*) => {
         functions!($(
             $(#[doc = $doc])+
             #[sql(concat!(stringify!($name), "(DOUBLE) -> DOUBLE"))]
@@ -68,7 +69,8 @@ pub mod unary {
         /// The hyperbolic tangent.
         tanh("1") = "0.7616" by f64::tanh;
         /// The inverse hyperbolic sine.
-        asinh("1") = "0.8814" by |value| if value.abs() > HUGE { value.signum() * ln_of_twice(value.abs()) } else { value.asinh() };
+        asinh("1") = "0.8814" by |value| if value.abs() > HUGE { value.signum() * ln_of_twice(value.abs()) }
+            else { value.asinh() };
         /// The inverse hyperbolic cosine.
         acosh("2") = "1.317" by |value| if value > HUGE { ln_of_twice(value) } else { value.acosh() };
         /// The inverse hyperbolic tangent.

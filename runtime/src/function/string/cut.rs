@@ -271,7 +271,7 @@ functions!(
         arena.collect(bytes.iter().rev().copied())
     }
 
-    /// The text with `length` characters from a position replaced; as many as the replacement has, unless that is given.
+    /// The text with `length` characters from a position replaced: by default, as many as the replacement has.
     #[sql("overlay(STRING, STRING, INT, INT = -1) -> STRING")]
     #[example("overlay('Spark SQL' PLACING '_' FROM 6)", "Spark_SQL")]
     pub fn overlay<'a>(text: &str, replacement: &str, position: i32, length: i32, arena: &'a Arena) -> &'a str {

@@ -93,7 +93,7 @@ fn decode_base64<'a>(symbols: &[u8], arena: &'a Arena) -> Option<&'a [u8]> {
     Some(arena.bytes(|out| valid &= LENIENT.decode_vec(symbols, out).is_ok())).filter(|_| valid)
 }
 
-fn collect_text<'a>(mut chars: impl Iterator<Item = Option<char>>, arena: &'a Arena) -> Result<&'a str> {
+fn collect_text(mut chars: impl Iterator<Item = Option<char>>, arena: &Arena) -> Result<&str> {
     arena.try_text(|out| chars.try_for_each(|char| char.map(|char| out.push(char))).ok_or_else(miscoded))
 }
 
