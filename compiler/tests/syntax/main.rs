@@ -1,6 +1,8 @@
 //! Parsing, printing, expanding and routing, through the public tree.
 
 mod expand;
+#[path = "../../../runtime/src/testing.rs"]
+mod testing;
 
 use std::{fs, path::Path};
 
@@ -54,14 +56,17 @@ fn mutated_statements_are_refused_or_survive_printing() {
     let split = |sql: &'static str| sql.split_inclusive([' ', '(', ')', ',']).collect::<Vec<_>>();
     let statements: Vec<_> = statements().map(split).collect();
     let pieces = statements.concat();
-    let mut random = fastrand::Rng::with_seed(1);
     let mut accepted = 0;
-    for _ in 0..2000 {
+    testing::check(2500, |random| {
         let mut sql = random.choice(&statements).unwrap().clone();
         let (at, from) = (random.usize(..sql.len()), random.usize(..pieces.len() - 3));
         let removed = at..sql.len().min(at + random.usize(..3));
         sql.splice(removed, pieces[from..from + random.usize(..3)].iter().copied());
-        let sql = sql.concat();
+        let mut bytes = sql.concat().into_bytes();
+        if random.u8(..5) == 0 {
+            testing::damage(random, &mut bytes, b"()[]<>'\"`\\/*-:.,; e0\xc3\xa9");
+        }
+        let sql = String::from_utf8_lossy(&bytes);
         match parse(&sql) {
             Ok(_) => {
                 assert_round_trip(&sql);
@@ -69,7 +74,7 @@ fn mutated_statements_are_refused_or_survive_printing() {
             }
             Err(error) => assert!(error.span.start <= sql.len(), "{sql}"),
         }
-    }
+    });
     assert!(accepted > 300, "only {accepted} mutations were valid");
 }
 
