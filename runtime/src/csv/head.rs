@@ -92,12 +92,17 @@ pub fn open(csv: &Csv, window: Window, head: &mut Head) -> Result<Option<(Layout
     }
 
     if csv.infers_types && dialect.separator != "," {
-        let Ok(number) = rows.foreign_number(&dialect) else { return Ok(None) };
-        if let Some(number) = number {
-            head.note(format_args!(
-                "{} seems to have a decimal comma: the option locale reads such numbers",
-                quoted(&number)
-            ));
+        let Ok(records) = rows.witnesses(&dialect) else { return Ok(None) };
+        if let Some(number) = records.iter().flatten().find(|cell| csv.rules.hints_at_locale(cell)) {
+            let number = quoted(number);
+            if let Some(doubtful) = thousands_or_fraction(&records).filter(|_| csv.columns.is_none()) {
+                let message =
+                    format!("{} may be thousands or a fraction, since {number} has a decimal comma", quoted(doubtful));
+                let error = Error::new("UNABLE_TO_INFER_SCHEMA", message)
+                    .with_help("set the option locale, as in 'de-DE' or 'en-US'");
+                return Err(in_file(error, rows.at));
+            }
+            head.note(format_args!("{number} seems to have a decimal comma: the option locale reads such numbers"));
         }
     }
 
@@ -233,15 +238,13 @@ impl Rows<'_> {
         Ok(agree.first() == Some(&true) && 2 * agree.iter().filter(|&&agrees| agrees).count() >= agree.len())
     }
 
-    /// A number with a decimal comma in the next few records. Beside one, `1.200` may well mean 1200.
-    fn foreign_number(&mut self, dialect: &Dialect) -> Result<Option<String>, TooShort> {
-        let (start, mut found) = (self.at, None);
-        for _ in 0..WITNESSES {
-            let cells = self.next(dialect, None)?.map_or(Vec::new(), |row| row.header.cells);
-            found = found.or_else(|| cells.into_iter().find(|cell| self.csv.rules.hints_at_locale(cell)));
-        }
+    /// The cells of the next few records, which are left to be read again.
+    fn witnesses(&mut self, dialect: &Dialect) -> Result<Vec<Vec<String>>, TooShort> {
+        let start = self.at;
+        let records =
+            (0..WITNESSES).map(|_| Ok(self.next(dialect, None)?.map_or(Vec::new(), |row| row.header.cells))).collect();
         self.at = start;
-        Ok(found)
+        records
     }
 
     fn next_filled(&mut self, dialect: &Dialect, width: Option<usize>) -> Result<Option<Row>, TooShort> {
@@ -271,4 +274,17 @@ impl Rows<'_> {
         }
         Ok(None)
     }
+}
+
+/// A cell such as `1.200`, in a column that would be inferred as numbers.
+fn thousands_or_fraction(records: &[Vec<String>]) -> Option<&str> {
+    let is_doubtful = |cell: &&str| {
+        let (whole, rest) = cell.trim_start_matches('-').split_once('.').unwrap_or_default();
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    };
+    (0..records.first()?.len()).find_map(|place| {
+        let mut cells =
+            records.iter().filter_map(|record| Some(record.get(place)?.trim())).filter(|cell| !cell.is_empty());
+        cells.clone().all(|cell| crate::number::parse_double(cell).is_some()).then(|| cells.find(is_doubtful))?
+    })
 }
