@@ -1,7 +1,5 @@
 //! Code that carries columns through an operator that holds rows as bytes.
 
-use std::collections::HashSet;
-
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -9,7 +7,7 @@ use super::{
     Generator,
     code::{Code, number},
 };
-use crate::plan::{Column, ColumnId, Plan};
+use crate::plan::Column;
 
 /// More columns than this go as one list, which rustc compiles much faster than a call for each.
 const MOST_UNBOXED: usize = 32;
@@ -17,25 +15,7 @@ const MOST_UNBOXED: usize = 32;
 /// Columns, each with the value that it had when its row was written.
 pub struct Carried(Vec<(Column, Code)>);
 
-/// The columns that `plan` itself reads from its inputs.
-pub fn read_by(plan: &Plan) -> Vec<ColumnId> {
-    let queries = match plan {
-        Plan::Union { inputs, .. } => inputs.iter().collect(),
-        Plan::Recursive(recursive) => vec![&recursive.seed, &recursive.step],
-        _ => Vec::new(),
-    };
-    let given = queries.into_iter().flat_map(|query| &query.columns).map(|column| column.id);
-    plan.exprs().into_iter().flat_map(|expr| expr.columns().into_keys()).chain(given).collect()
-}
-
 impl Generator<'_> {
-    /// The columns of `input` that an operator above the current one reads.
-    pub(super) fn wanted_above(&self, input: &Plan) -> Vec<Column> {
-        let above = self.readers.split_last().map_or(&[][..], |(_, above)| above);
-        let wanted: HashSet<_> = above.iter().flatten().collect();
-        input.columns().into_iter().filter(|column| wanted.contains(&column.id)).collect()
-    }
-
     pub(super) fn carry(&self, columns: &[Column]) -> Carried {
         Carried(columns.iter().map(|&column| (column, self.column(column))).collect())
     }

@@ -38,7 +38,7 @@ use self::{
 };
 use crate::{
     Diagnostic, Result, Source, Span,
-    plan::{ColumnId, Plan, Query, Script, Statement, Target},
+    plan::{Plan, Query, Script, Statement, Target},
 };
 
 /// The items that run `script`. `PROGRAM` is the only public one.
@@ -90,8 +90,6 @@ struct Generator<'a> {
     steps: Vec<TokenStream>,
     /// What those steps have made for pipelines to share.
     resources: Vec<Resource>,
-    /// The columns that each operator reads, from the statement's result down to the current one.
-    readers: Vec<Vec<ColumnId>>,
     /// The resource for each recursive query, by its id.
     recursions: HashMap<u32, Ident>,
     functions: Vec<TokenStream>,
@@ -100,8 +98,8 @@ struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (names, uses, steps, resources, readers, recursions, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names, uses, steps, resources, readers, recursions, functions, constants }
+        let (names, uses, steps, resources, recursions, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names, uses, steps, resources, recursions, functions, constants }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -131,7 +129,6 @@ impl<'a> Generator<'a> {
 
     /// Sends the rows of `query` to the resource `sink`, which is an `rt::Sink`.
     fn deliver(&mut self, query: &Query, sink: &Ident, purpose: &str) -> Result<()> {
-        self.readers = vec![query.columns.iter().map(|column| column.id).collect()];
         let mut flow = self.flow(&query.plan)?;
         let lane = self.names.fresh("rows");
         flow.lane(&lane, quote!(rt::Sink::lane(#sink, worker)));
@@ -149,13 +146,6 @@ impl<'a> Generator<'a> {
 
     /// The pipelines that give the rows of `plan`, still open for what is done with them.
     fn flow(&mut self, plan: &Plan) -> Result<Flow> {
-        self.readers.push(carry::read_by(plan));
-        let flow = self.operator(plan);
-        self.readers.pop();
-        flow
-    }
-
-    fn operator(&mut self, plan: &Plan) -> Result<Flow> {
         match plan {
             Plan::Scan(scan) => self.scan(scan),
             Plan::Values { columns, rows } => self.values(columns, rows),
@@ -167,10 +157,8 @@ impl<'a> Generator<'a> {
             Plan::Limit { input, count, offset } => self.limit(input, count.as_ref(), offset.as_ref()),
             Plan::Union { inputs, columns } => self.union(inputs, columns),
             Plan::Keep { input, .. } => self.flow(input),
-
             Plan::Aggregate(aggregate) => self.aggregate(aggregate),
             Plan::Sort { input, keys, limit } => self.sort(input, keys, limit.as_ref()),
-
             Plan::Join(join) => self.join(join),
             Plan::Window(window) => self.window(window),
             Plan::Recursive(recursive) => self.recursive(recursive),

@@ -19,7 +19,7 @@ impl Generator<'_> {
         let lane = self.names.fresh("lane");
         flow.lane(&lane, quote!(#sort.lane(worker)));
 
-        let carried = self.carry(&self.wanted_above(input));
+        let carried = self.carry(&input.columns());
         let key = sort_key(keys, &self.exprs(keys.iter().map(|key| &key.expr))?);
         let row = carried.write(&quote!(row));
         flow.push(quote! {

@@ -45,7 +45,8 @@ fn estimate(plan: &Plan, filtered: bool) -> f64 {
             _ => UNKNOWN_ROWS,
         },
         Plan::LastRound { .. } => 100.0,
-        Plan::Filter { condition, .. } if filtered => inputs[0] * selectivity(condition),
+        // A share of a size that is not known is no reason to change the written order of a join.
+        Plan::Filter { condition, .. } if filtered && inputs[0] != UNKNOWN_ROWS => inputs[0] * selectivity(condition),
         Plan::Generate(_) => inputs[0] * 4.0,
         Plan::Expand { rows, .. } => inputs[0] * rows.len() as f64,
         Plan::Aggregate(aggregate) if aggregate.keys.is_empty() => 1.0,
