@@ -11,6 +11,7 @@ use sparkql_compiler::{Diagnostic, Host, Source, expand::Macros, optimise, plan}
 use sparkql_runtime::{
     Error, Settings,
     program::{Failure, match_up},
+    scan::STANDARD_INPUT,
 };
 use tempfile::NamedTempFile;
 
@@ -90,8 +91,29 @@ impl<'a> Runner<'a> {
         Ok(command)
     }
 
+    fn reads_standard_input(&self, stage: &plan::Script) -> bool {
+        let names_it = |path: &plan::Expr| {
+            match path.op {
+                plan::Op::Parameter(at) => self.parameter(&stage.parameters[at].name),
+                _ => path.as_str(),
+            }
+            .is_some_and(|path| path == STANDARD_INPUT || path == "/dev/stdin")
+        };
+        let mut found = false;
+        for statement in &stage.statements {
+            statement.query.plan.visit(&mut |plan| {
+                found |= matches!(plan, plan::Plan::Scan(scan) if plan::path_among(&scan.source.options).is_some_and(names_it));
+            });
+        }
+        found
+    }
+
     fn run_stage(&mut self, stage: plan::Script) -> Result<Vec<Vec<Option<String>>>, Failure> {
         let stage = optimise::script(stage).map_err(failure(self.source))?;
+        // A later stage may read the same input.
+        if self.reads_standard_input(&stage) {
+            self.spool(Path::new(STANDARD_INPUT)).transpose().map_err(not_started)?;
+        }
         self.used.extend(stage.parameters.iter().map(|parameter| parameter.name.clone()));
         let mut command =
             self.command(&stage, |flag| matches!(flag, "threads" | "memory-limit" | "temp-dir" | "max-malformed"))?;
@@ -146,7 +168,7 @@ impl Host for Runner<'_> {
         let folder = self.settings.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
         Some(NamedTempFile::new_in(folder).and_then(|mut copy| {
             match pipe.to_str() {
-                Some("-") => io::copy(&mut io::stdin().lock(), copy.as_file_mut())?,
+                Some(STANDARD_INPUT) => io::copy(&mut io::stdin().lock(), copy.as_file_mut())?,
                 _ => io::copy(&mut fs::File::open(pipe)?, copy.as_file_mut())?,
             };
             Ok(self.spooled.insert((pipe.to_owned(), copy)).1.path().to_owned())

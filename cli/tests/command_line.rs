@@ -99,6 +99,19 @@ fn standard_input_is_read_for_its_schema_and_then_for_its_rows() {
 }
 
 #[test]
+fn standard_input_serves_every_stage() {
+    let query = "SELECT * FROM read_files('-', schema => 'k STRING, v INT') PIVOT (sum(v) FOR k IN (ANY))";
+    let mut child = sparkql()
+        .args(["run", "--format=json", "-e", query])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(b"k,v\na,2\n").unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"{\"a\":2}\n");
+}
+
+#[test]
 fn a_closed_pipe_is_a_quiet_end() {
     let mut command = sparkql();
     command.args(["run", "--format=csv", "-e", "SELECT id FROM range(1000000000000)"]);

@@ -165,6 +165,13 @@ fn partitions_stay_inside_their_folder() {
 }
 
 #[test]
+fn the_current_folder_is_not_replaced() {
+    let folder = tempdir().unwrap();
+    let flags = ["--output=.", "--format=csv", "--partition-by=k"];
+    assert_refused(&command(&folder, "SELECT 1 AS k, 2 AS v", &flags).output().unwrap(), "current folder");
+}
+
+#[test]
 fn output_does_not_replace_its_own_input() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("in.csv"), "n\n1\n").unwrap();

@@ -162,6 +162,7 @@ impl<'a> Generator<'a> {
             Plan::Join(join) => self.join(join),
             Plan::Window(window) => self.window(window),
             Plan::Recursive(recursive) => self.recursive(recursive),
+            Plan::With { id, stored, body } => self.with(*id, stored, body),
             Plan::LastRound { id, columns } => Ok(self.last_round(*id, columns)),
         }
     }

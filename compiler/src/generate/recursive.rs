@@ -6,7 +6,7 @@ use quote::quote;
 use super::{Generator, flow::Flow};
 use crate::{
     Result,
-    plan::{Column, Query, Recursive},
+    plan::{Column, Plan, Query, Recursive},
 };
 
 impl Generator<'_> {
@@ -27,6 +27,15 @@ impl Generator<'_> {
         });
         let rounds = self.resource("rounds", quote!(rt::operator::Stored), quote!(#recursion.finish()));
         Ok(self.read_rounds(&rounds, columns, "Take the rows of all the rounds"))
+    }
+
+    pub(super) fn with(&mut self, id: u32, stored: &Query, body: &Plan) -> Result<Flow> {
+        let ty = quote!(rt::operator::Recursion);
+        let rounds = self.resource("stored", ty.clone(), quote!(#ty::new(context, u64::MAX, None)));
+        self.round(stored, &rounds, &stored.columns)?;
+        self.steps.push(quote!(let mut #rounds = #rounds; #rounds.next_round()?;));
+        self.recursions.insert(id, rounds);
+        self.flow(body)
     }
 
     pub(super) fn last_round(&mut self, id: u32, columns: &[Column]) -> Flow {

@@ -6,7 +6,7 @@ use sparkql_runtime::{Options, datetime::Zone, output};
 use super::{Generator, code::number};
 use crate::{
     Diagnostic, Result,
-    plan::{Format, Statement, Write, WriteMode},
+    plan::{Format, Statement, Write, WriteMode, path_among},
 };
 
 impl Generator<'_> {
@@ -29,7 +29,7 @@ impl Generator<'_> {
         let create = quote! {
             rt::write::Files::create(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
         };
-        let span = write.options.iter().find(|(name, _)| name == "path").map_or(statement.span, |(_, path)| path.span);
+        let span = path_among(&write.options).map_or(statement.span, |path| path.span);
         let create = self.attempt(create, span);
         self.steps.push(quote!(context.inputs().forget_paths();));
         let files = self.resource("files", quote!(rt::write::Files), create);

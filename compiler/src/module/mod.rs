@@ -13,7 +13,7 @@ use crate::{
     Diagnostic, Host, Result, Source, Span,
     expand::Macros,
     generate,
-    plan::{Op, Plan, Script, Target},
+    plan::{Op, Plan, Script, Target, path_among},
     syntax::with_large_stack,
 };
 
@@ -85,7 +85,7 @@ fn inputs<'a>(script: &'a Script, parameters: &[Parameter]) -> Option<Vec<&'a st
     let mut paths = Some(Vec::new());
     for statement in &script.statements {
         statement.query.plan.visit(&mut |plan| match plan {
-            Plan::Scan(scan) => match parameters::path_of(&scan.source.options).map(|path| (&path.op, path.as_str())) {
+            Plan::Scan(scan) => match path_among(&scan.source.options).map(|path| (&path.op, path.as_str())) {
                 Some((&Op::Parameter(at), _)) if parameters[at].kind == Kind::Source => {}
                 Some((_, Some(path))) => paths.iter_mut().for_each(|paths| paths.push(path)),
                 _ => paths = None,

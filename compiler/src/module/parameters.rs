@@ -7,7 +7,7 @@ use sparkql_runtime::Type;
 use super::{identifier, not_a_field, rows::scalar_type};
 use crate::{
     Diagnostic, Result,
-    plan::{Comparison, Expr, Op, Plan, Script, Target},
+    plan::{Comparison, Expr, Op, Plan, Script, Target, path_among},
 };
 
 pub struct Parameter {
@@ -27,10 +27,6 @@ pub enum Kind {
     Source,
 }
 
-pub(super) fn path_of(options: &[(String, Expr)]) -> Option<&Expr> {
-    options.iter().find(|(name, _)| name.eq_ignore_ascii_case("path")).map(|(_, path)| path)
-}
-
 pub(super) fn of(script: &Script) -> Result<Vec<Parameter>> {
     let (mut paths, mut others) = (Vec::new(), Vec::new());
     for statement in &script.statements {
@@ -40,7 +36,7 @@ pub(super) fn of(script: &Script) -> Result<Vec<Parameter>> {
         statement.query.plan.visit(&mut |plan| {
             others.extend(plan.exprs());
             let Plan::Scan(scan) = plan else { return };
-            let path = path_of(&scan.source.options).filter(|path| path.args.is_empty());
+            let path = path_among(&scan.source.options).filter(|path| path.args.is_empty());
             paths.extend(path);
             others.extend(
                 scan.source

@@ -3,6 +3,8 @@
 //! The right side is computed once for all the distinct values of the outer columns that it reads: the *domain*. Its
 //! rows carry those values, and are joined back to the left side by them.
 
+use std::cell::Cell;
+
 use sparkql_runtime::Type;
 
 use super::{
@@ -24,6 +26,7 @@ struct Domain<'a> {
     columns: Vec<Column>,
     set: ColumnSet,
     ids: &'a Ids,
+    is_read: Cell<bool>,
 }
 
 /// A plan that reads no outer column, with the columns that hold their values for each of its rows.
@@ -68,33 +71,58 @@ impl Decorrelator<'_> {
             *input = self.join(left, input.take(), kind, Vec::new())?;
             return Ok(right.filter(conditions));
         }
-        let domain =
-            Domain { outer: &left, set: columns.iter().map(|column| column.id).collect(), columns, ids: self.ids };
-        match right {
-            Plan::Values { columns, rows } if inner => {
-                Ok(Plan::Expand { input: Box::new(left), columns, rows }.filter(conditions))
-            }
+        if let (true, Plan::Values { columns, rows }) = (inner, &right) {
+            let (input, columns, rows) = (Box::new(left), columns.clone(), rows.clone());
+            return Ok(Plan::Expand { input, columns, rows }.filter(conditions));
+        }
+        let id = self.ids.fresh();
+        let round = may_differ(&left).then(|| Plan::LastRound { id, columns: left.columns() });
+        let (outer, set) = (round.as_ref().unwrap_or(&left), columns.iter().map(|column| column.id).collect());
+        let domain = Domain { outer, set, columns, ids: self.ids, is_read: Cell::new(false) };
+        let (right, kind, defaults, on) = match right {
             // It gives a row even where it has no input, so its groups are joined as an outer side.
             Plan::Aggregate(mut aggregate) if inner && aggregate.keys.is_empty() => {
-                let mut defaults = Vec::new();
-                for (column, call) in aggregate.calls.iter_mut().filter(|(column, _)| !column.nullable) {
-                    let found = self.ids.column(column.name, column.ty, true);
-                    let nothing = if column.ty.is_nested() { Literal::List(Vec::new()) } else { Literal::Integer(0) };
-                    let choices = vec![Expr::column(found, call.span), Expr::literal(nothing, column.ty, call.span)];
-                    defaults.push((*column, Expr::new(Op::Coalesce, choices, column.ty, call.span).nullable(false)));
-                    column.id = found.id;
-                }
-                let groups = domain.group(Plan::Aggregate(aggregate))?;
-                let keys = same_values(&domain.columns, &groups.bindings);
-                Ok(keyed_join(JoinKind::Left, left, groups.plan, keys, None).project(defaults).filter(conditions))
+                let never_null = aggregate.calls.iter_mut().filter(|(column, _)| !column.nullable);
+                let defaults =
+                    never_null.map(|(column, call)| self.default(column, call.span)).collect::<Result<_>>()?;
+                (domain.group(Plan::Aggregate(aggregate))?, JoinKind::Left, defaults, None)
             }
-            right => {
-                let right = domain.unnest(right)?;
-                let keys = same_values(&domain.columns, &right.bindings);
-                Ok(keyed_join(kind, left, right.plan, keys, Expr::all(conditions)))
-            }
-        }
+            right => (domain.unnest(right)?, kind, Vec::new(), Expr::all(std::mem::take(&mut conditions))),
+        };
+        let (keys, is_read) = (same_values(&domain.columns, &right.bindings), domain.is_read.get());
+        let joined = |left| keyed_join(kind, left, right.plan, keys, on).project(defaults).filter(conditions);
+        Ok(match round {
+            Some(round) if is_read => Plan::With {
+                id,
+                stored: Box::new(copy(&left, &left.columns(), self.ids)),
+                body: Box::new(joined(round)),
+            },
+            _ => joined(left),
+        })
     }
+
+    /// Gives an aggregate's `column` a new id, and defines the old one as that or the aggregate of no rows.
+    fn default(&self, column: &mut Column, span: Span) -> Result<(Column, Expr)> {
+        let nothing = match column.ty {
+            Type::Array(_) => Literal::List(Vec::new()),
+            ty if ty.is_integer() => Literal::Integer(0),
+            _ => return Err(Diagnostic::unsupported("this aggregate in a correlated subquery", span)),
+        };
+        let (defined, found) = (*column, self.ids.column(column.name, column.ty, true));
+        column.id = found.id;
+        let choices = vec![Expr::column(found, span), Expr::literal(nothing, column.ty, span)];
+        Ok((defined, Expr::new(Op::Coalesce, choices, column.ty, span).nullable(false)))
+    }
+}
+
+/// Whether computing `plan` again for a domain could give other values, so that its rows are stored instead. Threads
+/// change the last digits of a sum of doubles, and the order of groups.
+fn may_differ(plan: &Plan) -> bool {
+    let mut found = false;
+    plan.visit(&mut |plan| {
+        found |= matches!(plan, Plan::Aggregate(_)) || plan.exprs().into_iter().any(Expr::is_volatile)
+    });
+    found && plan.outer_columns().is_empty()
 }
 
 /// Moves the correlated conditions at the top of `plan` into those of its join, where they need no domain.
@@ -140,6 +168,7 @@ impl Domain<'_> {
 
     /// The distinct values of the outer columns.
     fn values(&self) -> Unnested {
+        self.is_read.set(true);
         let (outer, bindings) = (copy(self.outer, &self.columns, self.ids), self.fresh_bindings());
         let keys = bindings.iter().copied().zip(outer.columns.into_iter().map(read)).collect();
         Unnested { plan: outer.plan.aggregate(keys, Vec::new()), bindings }
@@ -189,6 +218,10 @@ impl Domain<'_> {
             }
             Plan::Limit { input, count, offset } => self.limit(*input, count, offset),
             Plan::Join(join) => self.join(*join),
+            Plan::With { id, stored, body } => {
+                let Unnested { plan, bindings } = self.unnest(*body)?;
+                Ok(Unnested { plan: Plan::With { id, stored, body: Box::new(plan) }, bindings })
+            }
             Plan::Union { mut inputs, mut columns } => {
                 for input in &mut inputs {
                     let Unnested { plan, bindings } = self.unnest(input.plan.take())?;

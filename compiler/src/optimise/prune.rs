@@ -18,6 +18,12 @@ fn note<'a>(read: &mut ColumnSet, exprs: impl IntoIterator<Item = &'a Expr>) {
 
 /// `read` has what the operators above read. No id is used twice, so one set serves the whole plan.
 fn prune(plan: &mut Plan, read: &mut ColumnSet, mark: bool) {
+    if let Plan::With { id, stored, body } = plan {
+        prune(body, read, mark);
+        drop_unread_rounds(*id, stored, body, read);
+        read.extend(stored.columns.iter().map(|column| column.id));
+        return prune(&mut stored.plan, read, mark);
+    }
     drop_unread(plan, read);
     let idle = match plan {
         Plan::Project { columns, .. } => columns.is_empty(),
@@ -85,6 +91,22 @@ fn drop_unread(plan: &mut Plan, read: &mut ColumnSet) {
         Plan::Window(window) => window.calls.retain(|(column, _)| read.contains(&column.id) || window.limit.is_some()),
         _ => {}
     }
+}
+
+/// Stores only the columns that some reader of the rows wants.
+fn drop_unread_rounds(stored_as: u32, stored: &mut Query, body: &mut Plan, read: &ColumnSet) {
+    let mut each_reader = |change: &mut dyn FnMut(&mut Vec<Column>)| {
+        body.rewrite(&mut |plan| match plan {
+            Plan::LastRound { id, columns } if *id == stored_as => change(columns),
+            _ => {}
+        });
+    };
+    let mut wanted = vec![false; stored.columns.len()];
+    each_reader(&mut |columns| {
+        wanted.iter_mut().zip(columns).for_each(|(wanted, column)| *wanted |= read.contains(&column.id))
+    });
+    each_reader(&mut |columns| keep(columns, &wanted));
+    keep(&mut stored.columns, &wanted);
 }
 
 fn keep<T>(items: &mut Vec<T>, wanted: &[bool]) {

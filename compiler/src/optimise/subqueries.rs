@@ -7,8 +7,8 @@ use super::{
     substitute::{copy, ids_of, reads_any, substitute},
 };
 use crate::{
-    Diagnostic, Result,
-    plan::{Comparison, Expr, Ids, JoinKind, Op, Plan, Query, SubqueryKind},
+    Diagnostic, Result, Span,
+    plan::{Comparison, Expr, Ids, JoinKind, Op, Plan, Query, Subquery, SubqueryKind},
 };
 
 pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
@@ -90,14 +90,14 @@ impl Decorrelator<'_> {
         nested.into_iter().try_fold(input.filter(plain), |mut input, mut condition| {
             let negated = condition.op == Op::Not;
             let test = if negated { &mut condition.args[0] } else { &mut condition };
-            let sure = |subquery: &crate::plan::Subquery, args: &[Expr]| match subquery.kind {
+            let sure = |subquery: &Subquery, args: &[Expr]| match subquery.kind {
                 SubqueryKind::Scalar => false,
                 _ => !negated || !may_be_unknown(args, &subquery.query),
             };
             if let Op::Subquery(subquery) = &mut test.op
                 && sure(subquery, &test.args)
             {
-                test.args.iter_mut().try_for_each(|arg| self.lift(arg, &mut input))?;
+                test.args.iter_mut().try_for_each(|arg| self.operand(arg, &mut input))?;
                 remove(&mut subquery.query.plan, self.ids)?;
                 let (kind, equal) =
                     (if negated { JoinKind::Anti } else { JoinKind::Semi }, equalities(&test.args, &subquery.query));
@@ -117,7 +117,7 @@ impl Decorrelator<'_> {
             }
             // The join is outside the `Let`, and could not see its name.
             Op::Let(name) if has_subquery(&expr.args[1]) => {
-                self.lift(&mut expr.args[0], input)?;
+                self.operand(&mut expr.args[0], input)?;
                 let (mut body, value) = (expr.args.swap_remove(1), expr.args.swap_remove(0));
                 substitute(&mut body, |id| (id == name.id).then_some(&value));
                 if body.columns().contains_key(&name.id) {
@@ -126,6 +126,7 @@ impl Decorrelator<'_> {
                 *expr = body;
                 return self.lift(expr, input);
             }
+            Op::Subquery(_) => expr.args.iter_mut().try_for_each(|arg| self.operand(arg, input))?,
             _ => expr.args.iter_mut().try_for_each(|arg| self.lift(arg, input))?,
         }
         let (Op::Subquery(subquery), span) = (&mut expr.op, expr.span) else { return Ok(()) };
@@ -156,7 +157,17 @@ impl Decorrelator<'_> {
         Ok(())
     }
 
-    fn exists(&self, input: &mut Plan, rows: Plan, conditions: Vec<Expr>, span: crate::Span) -> Result<Expr> {
+    /// As [`lift`](Self::lift), for a value that will be read more than once. A random one is drawn once a row.
+    fn operand(&self, value: &mut Expr, input: &mut Plan) -> Result<()> {
+        self.lift(value, input)?;
+        if value.is_volatile() {
+            let column = self.ids.column_for("drawn", value);
+            *input = input.take().project(vec![(column, std::mem::replace(value, Expr::column(column, value.span)))]);
+        }
+        Ok(())
+    }
+
+    fn exists(&self, input: &mut Plan, rows: Plan, conditions: Vec<Expr>, span: Span) -> Result<Expr> {
         let mark = self.ids.column("exists", Type::Boolean, false);
         *input = self.join(input.take(), rows, JoinKind::Mark(mark), conditions)?;
         Ok(Expr::column(mark, span))

@@ -74,6 +74,7 @@ fn line(plan: &Plan) -> Option<String> {
         }
         Plan::Union { .. } => format!("Union {own}"),
         Plan::Recursive(_) => format!("Recursive {own}"),
+        Plan::With { stored, .. } => format!("With one round of {}", listed(&stored.columns)),
         Plan::LastRound { .. } => format!("Last round {own}"),
     })
 }
@@ -94,7 +95,7 @@ fn assigned(pairs: &[(Column, impl Display)]) -> impl Iterator<Item = String> {
 
 /// Only the path: another option may hold a secret.
 fn path(options: &[(String, Expr)]) -> String {
-    listed(options.iter().filter(|(name, _)| name.eq_ignore_ascii_case("path")).map(|(_, path)| path))
+    listed(path_among(options))
 }
 
 fn sql_name(function: &Declaration) -> &str {

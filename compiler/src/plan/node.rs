@@ -63,6 +63,12 @@ pub enum Plan {
         columns: Vec<Column>,
     },
     Recursive(Box<Recursive>),
+    /// The rows of `body`, which may read those of `stored` any number of times, as the one round of `id`.
+    With {
+        id: u32,
+        stored: Box<Query>,
+        body: Box<Plan>,
+    },
     /// The rows that the last round of the recursive query `id` gave.
     LastRound {
         id: u32,

@@ -52,3 +52,8 @@ pub enum Read {
     /// `input_file_name()`.
     FileName,
 }
+
+/// The option `path` of a reader or a writer.
+pub fn path_among(options: &[(String, Expr)]) -> Option<&Expr> {
+    options.iter().find(|(name, _)| name.eq_ignore_ascii_case("path")).map(|(_, path)| path)
+}

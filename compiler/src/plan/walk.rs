@@ -22,6 +22,7 @@ macro_rules! parts {
                     Plan::Window(node) => vec![&$($mut)? node.input],
                     Plan::Join(node) => vec![&$($mut)? node.left, &$($mut)? node.right],
                     Plan::Union { inputs, .. } => inputs.$iter().map(|input| &$($mut)? input.plan).collect(),
+                    Plan::With { stored, body, .. } => vec![&$($mut)? stored.plan, body],
                     Plan::Recursive(node) => vec![&$($mut)? node.seed.plan, &$($mut)? node.step.plan],
                 }
             }
@@ -30,6 +31,7 @@ macro_rules! parts {
             pub fn $queries(&$($mut)? self) -> Vec<&$($mut)? Query> {
                 match self {
                     Plan::Union { inputs, .. } => inputs.$iter().collect(),
+                    Plan::With { stored, .. } => vec![stored],
                     Plan::Recursive(node) => vec![&$($mut)? node.seed, &$($mut)? node.step],
                     _ => Vec::new(),
                 }
@@ -40,7 +42,8 @@ macro_rules! parts {
                     pairs.$iter().map(|(column, _)| column).collect()
                 }
                 match self {
-                    Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } | Plan::Keep { .. } => Vec::new(),
+                    Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } => Vec::new(),
+                    Plan::Keep { .. } | Plan::With { .. } => Vec::new(),
                     Plan::Scan(scan) => firsts(&$($mut)? scan.columns),
                     Plan::Values { columns, .. }
                     | Plan::Expand { columns, .. }
@@ -66,7 +69,8 @@ macro_rules! parts {
             /// This operator's own expressions.
             pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
                 match self {
-                    Plan::Keep { .. } | Plan::Union { .. } | Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Keep { .. } | Plan::Union { .. } | Plan::With { .. } => Vec::new(),
+                    Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
                     Plan::Scan(scan) => scan.file_filters.$iter().collect(),
                     Plan::Values { rows, .. } | Plan::Expand { rows, .. } => rows.$iter().flatten().collect(),
                     Plan::Range { start, end, step, .. } => vec![start, end, step],
@@ -139,6 +143,7 @@ impl Plan {
             |plan: &Plan| plan.columns().into_iter().map(|column| Column { nullable: true, ..column }).collect();
         let mut columns = match self {
             Plan::Aggregate(_) | Plan::Union { .. } | Plan::Recursive(_) => Vec::new(),
+            Plan::With { body, .. } => body.columns(),
             Plan::Keep { input, columns } => {
                 input.columns().into_iter().filter(|column| columns.contains(&column.id)).collect()
             }

@@ -25,7 +25,7 @@ pub struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub fn choose(columns: Option<&'static [Column]>, flags: &'a RunFlags) -> Result<Self, Failure> {
-        let path = flags.output.as_deref().filter(|&path| path != "-");
+        let path = flags.output.as_deref().filter(|&path| !matches!(path, "-" | "/dev/stdout" | "/dev/fd/1"));
         if path.is_some() && columns.is_none() {
             return Err(Failure::Call("--output needs a script that ends in a query".into()));
         }

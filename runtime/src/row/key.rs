@@ -327,4 +327,4 @@ macro_rules! by_value {
     )*};
 }
 
-by_value!(Interval, List<'a>, Map<'a>, Value<'a>);
+by_value!(Interval, List<'a>, Map<'a>, Value<'a>, crate::Variant<'a>);

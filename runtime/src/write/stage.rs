@@ -58,6 +58,10 @@ impl Stage {
         let (parent, name) = absolute.parent().zip(absolute.components().next_back()).ok_or(ErrorKind::InvalidInput)?;
         fs::create_dir_all(parent)?;
         let target = absolute.canonicalize().or_else(|_| parent.canonicalize().map(|parent| parent.join(name)))?;
+        // The old folder is removed, and would take with it the place that relative paths start from.
+        if std::env::current_dir().is_ok_and(|here| here.starts_with(&target)) {
+            return Err(io::Error::other("it is, or holds, the current folder"));
+        }
         let mut stage = Stage { target, single, folder: None };
         let _one_at_a_time = lock(stage.parent())?;
         remove_stale_stages(stage.parent());
