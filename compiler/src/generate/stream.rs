@@ -55,32 +55,34 @@ impl Generator<'_> {
         let collection = self.expr(&generate.collection)?.optional();
         let (name, element) = (self.names.fresh("collection"), self.names.fresh("element"));
         flow.push(quote!(let #name = #collection;));
-        // `item` is a position, and what the collection has there.
         let (items, key, value) = match collection.ty {
-            Type::Array(ty) => (quote!(#name.unwrap_or_default().iter()), None, Code::unboxed(quote!(item.1), *ty)),
+            Type::Array(ty) => (quote!(#name.unwrap_or_default().iter()), None, Code::unboxed(quote!(item), *ty)),
             Type::Map(keys, values) => (
                 quote!(#name.unwrap_or_default().iter()),
-                Some(Code::unboxed(quote!((item.1).0), *keys)),
-                Code::unboxed(quote!((item.1).1), *values),
+                Some(Code::unboxed(quote!(item.0), *keys)),
+                Code::unboxed(quote!(item.1), *values),
             ),
             _ => (
                 quote!(#name.unwrap_or(rt::Variant::NULL).explode(arena)),
-                Some(Code::new(quote!((item.1).0), Type::String, true)),
-                Code::new(quote!((item.1).1), Type::Variant, false),
+                Some(Code::new(quote!(item.0), Type::String, true)),
+                Code::new(quote!(item.1), Type::Variant, false),
             ),
         };
-        let items = quote!(#items.enumerate());
+        // rustc does not inline `enumerate` around a large iterator, so it is used only where it must be.
+        let numbered = generate.position.is_some();
+        let (items, pattern) =
+            if numbered { (quote!(#items.enumerate()), quote!((at, item))) } else { (items, quote!(item)) };
         let items = if generate.outer { quote!(rt::exec::or_none(#items)) } else { items };
         flow.nest(quote!(for #element in #items));
-        let position = Code::new(quote!(item.0 as i32), Type::Int, false);
+        let position = Code::new(quote!(at as i32), Type::Int, false);
         for (column, part) in [(generate.position, Some(position)), (generate.key, key), (generate.value, Some(value))]
         {
             let (Some(column), Some(part)) = (column, part) else { continue };
             let optional = part.optional();
             let value = if generate.outer {
-                Code::new(quote!(#element.and_then(|item| #optional)), part.ty, true)
+                Code::new(quote!(#element.and_then(|#pattern| #optional)), part.ty, true)
             } else {
-                Code::new(quote!({ let item = #element; #part }), part.ty, part.nullable)
+                Code::new(quote!({ let #pattern = #element; #part }), part.ty, part.nullable)
             };
             flow.push(self.bind(column, &value));
         }

@@ -37,6 +37,7 @@ const RULES: &[Rule] = &[
     paths::follow_before_storing,
     prune::prune_columns,
     paths::find_keys_together,
+    paths::split_steps,
     share::share_subexpressions,
     prune::mark_stored_columns,
 ];

@@ -80,6 +80,20 @@ pub fn find_keys_together(query: &mut Query, _: &Ids) {
     }
 }
 
+/// Makes each path a step at a time, so that the next rule can share what paths have in common.
+pub fn split_steps(query: &mut Query, _: &Ids) {
+    fn split(expr: &mut Expr) {
+        if let Op::VariantPath(steps) = &mut expr.op
+            && steps.len() > 1
+        {
+            let start = Op::VariantPath(steps.drain(..steps.len() - 1).collect());
+            expr.args = vec![Expr::new(start, std::mem::take(&mut expr.args), Type::Variant, expr.span).nullable(true)];
+            split(&mut expr.args[0]);
+        }
+    }
+    query.plan.rewrite(&mut |plan| plan.exprs_mut().into_iter().for_each(|expr| expr.rewrite(&mut split)));
+}
+
 fn note_keys(objects: &mut Vec<Wanted>, variant: &Expr, steps: &[Step]) {
     for (at, step) in steps.iter().enumerate() {
         let Step::Key(key) = step else { continue };

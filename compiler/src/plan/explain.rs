@@ -144,7 +144,10 @@ impl Display for Expr {
                     PathStep::Key(key) => format!(".{}", quote_if_needed(key)),
                     PathStep::Index(index) => format!("[{index}]"),
                 });
-                format!("{}:{}", args[0], steps.collect::<String>().trim_start_matches('.'))
+                match (steps.collect::<String>(), &self.args[0].op) {
+                    (steps, Op::VariantPath(_)) => format!("{}{steps}", args[0]),
+                    (steps, _) => format!("{}:{}", args[0], steps.trim_start_matches('.')),
+                }
             }
             Op::Subquery(_) => call("subquery"),
         })

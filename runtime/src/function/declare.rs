@@ -145,8 +145,13 @@ impl<P: Prepare> Prepared<P> {
         Prepared { text, made: OnceLock::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self) -> Result<&P> {
+        if let Some(Ok(made)) = self.made.get() { Ok(made) } else { self.make() }
+    }
+
+    #[cold]
+    fn make(&self) -> Result<&P> {
         self.made.get_or_init(|| P::prepare(self.text)).as_ref().map_err(Clone::clone)
     }
 }

@@ -127,6 +127,7 @@ impl<'a> Node<'a> {
     }
 
     /// A number that has no point or exponent, and fits.
+    #[inline]
     pub fn integer(self) -> Option<i64> {
         let text = &self.tape.text.as_bytes()[self.start()..];
         let negative = self.mark() == b'-';
@@ -143,7 +144,33 @@ impl<'a> Node<'a> {
     }
 
     /// Any number, as the nearest double.
+    #[inline]
     pub fn double(self) -> Option<f64> {
+        self.short_double().or_else(|| self.any_double())
+    }
+
+    /// A number of few digits and no exponent. Its digits and its power of ten are exact, so their quotient is nearest.
+    #[inline]
+    fn short_double(self) -> Option<f64> {
+        const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        let negative = self.mark() == b'-';
+        let text = self.tape.text.as_bytes().get(self.start() + usize::from(negative)..)?.first_chunk::<16>()?;
+        let (mut digits, mut point) = (0i64, None);
+        for (at, &byte) in text.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+                b'.' => point = Some(at),
+                _ if at == 0 || byte | 0x20 == b'e' => return None,
+                _ => {
+                    let magnitude = digits as f64 / TENS[point.map_or(0, |point| at - point - 1)];
+                    return Some(if negative { -magnitude } else { magnitude });
+                }
+            }
+        }
+        None
+    }
+
+    fn any_double(self) -> Option<f64> {
         fast_float2::parse_partial(&self.tape.text.as_bytes()[self.start()..]).ok().map(|(number, _)| number)
     }
 
@@ -196,6 +223,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of an object's member. Of several with this name, the last counts.
+    #[inline(always)]
     pub fn field(self, key: &Key) -> Option<Node<'a>> {
         let Tape { text, marks, starts, links } = *self.tape;
         // With one length for all three, one check serves them all.
@@ -296,7 +324,7 @@ impl<'a> Node<'a> {
         end
     }
 
-    #[inline]
+    #[inline(always)]
     fn between_quotes(self) -> &'a str {
         &self.tape.text[self.start() + 1..self.end_before(self.token + 1) - 1]
     }

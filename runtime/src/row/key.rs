@@ -86,7 +86,7 @@ impl Key {
     }
 
     /// The first byte is the length, and the rest follow it, so that they can be borrowed.
-    #[inline]
+    #[inline(always)]
     fn push_bytes(&mut self, bytes: &[u8]) {
         let length = bytes.len();
         let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) else {

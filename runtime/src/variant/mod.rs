@@ -128,7 +128,7 @@ impl<'a> Variant<'a> {
     }
 
     /// The value of an object's member.
-    #[inline]
+    #[inline(always)]
     pub fn field(self, key: &Key) -> Option<Variant<'a>> {
         match self.0 {
             Form::Json(node) => node.field(key).map(Variant::from),
@@ -168,7 +168,7 @@ impl<'a> Variant<'a> {
     }
 
     /// The rows of `variant_explode`: a key if this is an object, and a value.
-    #[inline]
+    #[inline(always)]
     pub fn explode(self, arena: &'a Arena) -> Explode<'a> {
         let has_members = self.json().is_none_or(|node| node.kind() == Kind::Object);
         let members = if has_members { self.members(arena) } else { &[] };
