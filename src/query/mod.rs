@@ -3,7 +3,12 @@
 mod rows;
 mod sink;
 
-use std::{io, marker::PhantomData, path::Path, sync::Mutex};
+use std::{
+    io, iter,
+    marker::PhantomData,
+    path::Path,
+    sync::{Mutex, PoisonError},
+};
 
 pub use rows::{RowStream, Rows};
 use sparkql_runtime::{
@@ -14,7 +19,7 @@ use sparkql_runtime::{
     report::MaxMalformed,
 };
 
-use self::sink::Batches;
+use self::sink::{Batches, Unpacker};
 use crate::{argument::Bound, source::is_file_within, values::Struct};
 
 /// Inputs of up to this many bytes are read sooner than a thread is started.
@@ -44,7 +49,7 @@ pub fn query<R>(program: &'static Program, paths: Option<&'static [&'static str]
     Query { program, paths, arguments, settings: Settings::default(), rows: PhantomData }
 }
 
-impl<R: Struct + Send + 'static> Query<R> {
+impl<R: Struct + Send> Query<R> {
     /// Uses at most this many threads, the one that runs the query among them. The default is one a core.
     pub fn threads(mut self, threads: usize) -> Self {
         self.settings.threads = threads.max(1);
@@ -76,8 +81,12 @@ impl<R: Struct + Send + 'static> Query<R> {
 
     /// Runs the query on this thread and its helpers, and gives all the rows.
     pub fn collect(self) -> Result<Vec<R>> {
-        let (rows, outcome) = self.start().gather();
-        outcome.map(|()| rows)
+        let gathered = Mutex::new((Unpacker::new(self.program), Vec::new()));
+        self.start().deliver_to(&Batches(&|mut batch| {
+            let (unpacker, rows) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            iter::from_fn(|| unpacker.next(&mut batch)).try_for_each(|row| row.map(|row| rows.push(row)))
+        }))?;
+        Ok(gathered.into_inner().unwrap_or_else(PoisonError::into_inner).1)
     }
 
     /// Starts the query, and gives its rows as they come. An error before the first row is given here. See [`Rows`].
@@ -87,7 +96,7 @@ impl<R: Struct + Send + 'static> Query<R> {
                 Bound::Source(_, source) => source.is_within(TINY),
                 _ => true,
             });
-        if is_tiny { Rows::all_at_once(self.start()) } else { Rows::from_thread(self.start()) }.started()
+        Rows::new(self.start(), is_tiny)
     }
 
     /// Starts the query on a thread of its own, and gives its rows to async code. See [`RowStream`].
@@ -106,7 +115,7 @@ impl<R: Struct + Send + 'static> Query<R> {
     /// ```
     pub fn execute(self) -> Result<Report> {
         let run = self.start();
-        run.deliver_to(&Batches::<R>::new(run.program, &|_| Ok(()))).map(|()| run.context.report())
+        run.deliver_to(&Batches(&|_| Ok(()))).map(|()| run.context.report())
     }
 
     /// Prints the result as a table, and any report of malformed records on standard error.
@@ -153,15 +162,5 @@ impl Run {
             log::warn!(target: "sparkql", "{}", self.context.report());
         }
         outcome
-    }
-
-    /// The rows, up to any error.
-    fn gather<R: Struct + Send>(&self) -> (Vec<R>, Result<()>) {
-        let rows = Mutex::new(Vec::new());
-        let outcome = self.deliver_to(&Batches::new(self.program, &|batch| {
-            rows.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).extend(batch);
-            Ok(())
-        }));
-        (rows.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner()), outcome)
     }
 }

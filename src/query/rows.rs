@@ -1,53 +1,63 @@
 //! Rows that come while their query runs.
 
 use std::{
+    marker::PhantomData,
     pin::Pin,
     task::{self, Poll, ready},
-    thread, vec,
+    thread,
 };
 
 use futures_core::Stream;
-use sparkql_runtime::{Context, Error, Report, Result, exec::STACK_SIZE};
+use sparkql_runtime::{Context, Error, Report, Result, exec::STACK_SIZE, row::Packed};
 
-use super::{Run, sink::Batches};
+use super::{
+    Run,
+    sink::{Batches, Unpacker},
+};
 use crate::values::Struct;
 
 /// How far a query runs ahead of its reader.
-const BATCHES_AHEAD: usize = 2;
+const BATCHES_AHEAD: usize = 8;
 
-enum Message<R> {
-    Rows(Vec<R>),
+enum Message {
+    Rows(Packed),
     End(Result<()>),
 }
 
 /// What the reader of a query's rows holds, however it waits for them.
 struct Received<R> {
     context: Context,
-    batch: vec::IntoIter<R>,
+    unpacker: Unpacker,
+    batch: Packed,
     error: Option<Error>,
     ended: bool,
+    rows: PhantomData<fn() -> R>,
 }
 
-impl<R> Received<R> {
-    fn new(context: Context) -> Self {
-        Received { context, batch: Vec::new().into_iter(), error: None, ended: false }
+impl<R: Struct> Received<R> {
+    fn new(run: &Run) -> Self {
+        let (context, unpacker) = (run.context.clone(), Unpacker::new(run.program));
+        Received { context, unpacker, batch: Packed::default(), error: None, ended: false, rows: PhantomData }
     }
 
     /// The next item, which is `None` at the end; or nothing if another message is needed.
     #[inline]
     fn next(&mut self) -> Option<Option<Result<R>>> {
-        match self.batch.next() {
-            Some(row) => Some(Some(Ok(row))),
-            None => self.ended.then(|| self.error.take().map(Err)),
+        let Some(row) = self.unpacker.next(&mut self.batch) else {
+            return self.ended.then(|| self.error.take().map(Err));
+        };
+        if row.is_err() {
+            (self.batch, self.ended) = (Packed::default(), true);
         }
+        Some(Some(row))
     }
 
     /// `None` says that the query's thread is gone.
-    fn take(&mut self, message: Option<Message<R>>) {
+    fn take(&mut self, message: Option<Message>) {
         let lost =
             || Message::End(Err(Error::new("INTERNAL_ERROR", "the query's thread ended early, or could not start")));
         match message.unwrap_or_else(lost) {
-            Message::Rows(rows) => self.batch = rows.into_iter(),
+            Message::Rows(rows) => self.batch = rows,
             Message::End(outcome) => (self.error, self.ended) = (outcome.err(), true),
         }
     }
@@ -59,13 +69,20 @@ impl<R> Drop for Received<R> {
     }
 }
 
-fn spawn<R: Struct + Send + 'static>(run: Run) -> flume::Receiver<Message<R>> {
-    let (sender, receiver) = flume::bounded(BATCHES_AHEAD);
-    // If no thread starts, the sender is dropped, and the reader gets an error.
-    let _ = thread::Builder::new().name("sparkql".into()).stack_size(STACK_SIZE).spawn(move || {
+/// Runs a query to its end if it `is_tiny`, or else starts it on a thread.
+fn start(run: Run, is_tiny: bool) -> flume::Receiver<Message> {
+    let (sender, receiver) = if is_tiny { flume::unbounded() } else { flume::bounded(BATCHES_AHEAD) };
+    let work = move || {
         let send = |message| sender.send(message).map_err(|_| Error::cancelled());
-        send(Message::End(run.deliver_to(&Batches::new(run.program, &|rows| send(Message::Rows(rows))))))
-    });
+        // If the reader is gone, no one is left to tell.
+        let _ = send(Message::End(run.deliver_to(&Batches(&|rows| send(Message::Rows(rows))))));
+    };
+    if is_tiny {
+        work();
+    } else {
+        // If no thread starts, the sender is dropped, and the reader gets an error.
+        let _ = thread::Builder::new().name("sparkql".into()).stack_size(STACK_SIZE).spawn(work);
+    }
     receiver
 }
 
@@ -81,33 +98,15 @@ fn spawn<R: Struct + Send + 'static>(run: Run) -> flume::Receiver<Message<R>> {
 /// ```
 pub struct Rows<R> {
     received: Received<R>,
-    channel: Option<flume::Receiver<Message<R>>>,
+    channel: flume::Receiver<Message>,
 }
 
-impl<R: Struct + Send + 'static> Rows<R> {
-    pub(super) fn all_at_once(run: Run) -> Rows<R> {
-        let ((rows, outcome), mut received) = (run.gather(), Received::new(run.context));
-        [Message::Rows(rows), Message::End(outcome)].into_iter().for_each(|message| received.take(Some(message)));
-        Rows { received, channel: None }
-    }
-
-    pub(super) fn from_thread(run: Run) -> Rows<R> {
-        Rows { received: Received::new(run.context.clone()), channel: Some(spawn(run)) }
-    }
-}
-
-impl<R> Rows<R> {
+impl<R: Struct> Rows<R> {
     /// Waits for the first rows, and gives an error that comes before any.
-    pub(super) fn started(mut self) -> Result<Self> {
-        if !self.received.ended {
-            self.receive();
-        }
-        let has_rows = self.received.batch.len() > 0;
-        self.received.error.take_if(|_| !has_rows).map_or(Ok(self), Err)
-    }
-
-    fn receive(&mut self) {
-        self.received.take(self.channel.as_ref().and_then(|channel| channel.recv().ok()));
+    pub(super) fn new(run: Run, is_tiny: bool) -> Result<Rows<R>> {
+        let (mut received, channel) = (Received::new(&run), start(run, is_tiny));
+        received.take(channel.recv().ok());
+        received.error.take().map_or(Ok(Rows { received, channel }), Err)
     }
 
     /// The malformed records so far: counts, places and causes. It is complete once the rows have ended.
@@ -116,7 +115,7 @@ impl<R> Rows<R> {
     }
 }
 
-impl<R> Iterator for Rows<R> {
+impl<R: Struct> Iterator for Rows<R> {
     type Item = Result<R>;
 
     #[inline]
@@ -125,7 +124,7 @@ impl<R> Iterator for Rows<R> {
             if let Some(item) = self.received.next() {
                 return item;
             }
-            self.receive();
+            self.received.take(self.channel.recv().ok());
         }
     }
 }
@@ -143,14 +142,14 @@ impl<R> Iterator for Rows<R> {
 /// })?;
 /// # Ok::<(), sparkql::Error>(())
 /// ```
-pub struct RowStream<R: 'static> {
+pub struct RowStream<R> {
     received: Received<R>,
-    channel: flume::r#async::RecvStream<'static, Message<R>>,
+    channel: flume::r#async::RecvStream<'static, Message>,
 }
 
-impl<R: Struct + Send> RowStream<R> {
+impl<R: Struct> RowStream<R> {
     pub(super) fn new(run: Run) -> RowStream<R> {
-        RowStream { received: Received::new(run.context.clone()), channel: spawn(run).into_stream() }
+        RowStream { received: Received::new(&run), channel: start(run, false).into_stream() }
     }
 
     /// As [`Rows::report`].
@@ -159,9 +158,7 @@ impl<R: Struct + Send> RowStream<R> {
     }
 }
 
-impl<R> Unpin for RowStream<R> {}
-
-impl<R> Stream for RowStream<R> {
+impl<R: Struct> Stream for RowStream<R> {
     type Item = Result<R>;
 
     fn poll_next(mut self: Pin<&mut Self>, task: &mut task::Context) -> Poll<Option<Result<R>>> {

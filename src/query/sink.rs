@@ -1,46 +1,58 @@
-//! Makes typed rows on all threads, and hands them over in the input's order.
+//! Hands rows over in the input's order, as bytes. The thread that will drop a typed row is the one that makes it, since
+//! allocators are slow to take back what another thread was given.
 
-use sparkql_runtime::{Field, Lane, Program, Result, Sink, Value, Worker};
+use sparkql_runtime::{Arena, Field, Lane, Program, Result, Sink, Value, Worker, row::Packed};
 
 use crate::values::{Struct, fill};
 
 /// One block can explode into any number of rows.
-const MOST_HELD: usize = 1 << 15;
+const MOST_HELD: usize = 1 << 20;
 
-pub struct Batches<'a, R> {
-    fields: Vec<Field>,
-    take: &'a (dyn Fn(Vec<R>) -> Result<()> + Sync),
-}
+pub struct Batches<'a>(pub &'a (dyn Fn(Packed) -> Result<()> + Sync));
 
-impl<'a, R> Batches<'a, R> {
-    pub fn new(program: &Program, take: &'a (dyn Fn(Vec<R>) -> Result<()> + Sync)) -> Self {
-        Batches { fields: program.columns.unwrap_or_default().iter().map(|column| column.field()).collect(), take }
-    }
-}
-
-impl<R: Struct> Sink for Batches<'_, R> {
+impl Sink for Batches<'_> {
     fn lane<'a>(&'a self, worker: &'a Worker) -> Box<dyn Lane + 'a> {
-        Box::new(Batch { sink: self, worker, rows: Vec::new() })
+        Box::new(Batch { sink: self, worker, rows: Packed::default() })
     }
 }
 
-struct Batch<'a, R> {
-    sink: &'a Batches<'a, R>,
+struct Batch<'a> {
+    sink: &'a Batches<'a>,
     worker: &'a Worker,
-    rows: Vec<R>,
+    rows: Packed,
 }
 
-impl<R: Struct> Lane for Batch<'_, R> {
+impl Lane for Batch<'_> {
     fn push(&mut self, row: &[Value]) -> Result<()> {
-        self.rows.push(fill(row, &self.sink.fields)?);
-        if self.rows.len() < MOST_HELD { Ok(()) } else { self.end_block() }
+        self.rows.push(row);
+        if self.rows.size() < MOST_HELD { Ok(()) } else { self.end_block() }
     }
 
     fn end_block(&mut self) -> Result<()> {
-        if self.rows.is_empty() {
+        if self.rows.size() == 0 {
             return Ok(());
         }
         self.worker.wait_for_turn()?;
-        (self.sink.take)(std::mem::take(&mut self.rows))
+        let next = Packed::with_capacity(self.rows.size().min(MOST_HELD) * 9 / 8);
+        (self.sink.0)(std::mem::replace(&mut self.rows, next))
+    }
+}
+
+/// Makes typed rows of batches.
+pub struct Unpacker {
+    fields: Vec<Field>,
+    arena: Arena,
+}
+
+impl Unpacker {
+    pub fn new(program: &Program) -> Unpacker {
+        let fields = program.columns.unwrap_or_default().iter().map(|column| column.field()).collect();
+        Unpacker { fields, arena: Arena::new() }
+    }
+
+    #[inline]
+    pub fn next<R: Struct>(&mut self, batch: &mut Packed) -> Option<Result<R>> {
+        self.arena.reset();
+        batch.take(&self.arena).map(|row| fill(row, &self.fields))
     }
 }

@@ -11,6 +11,7 @@
 
 mod codec;
 mod key;
+mod packed;
 mod sort_key;
 #[cfg(test)]
 mod tests;
@@ -18,4 +19,5 @@ mod tests;
 pub use codec::{Codec, Reader, Writer};
 pub use key::{Key, KeyPart, KeyReader, Word};
 pub(crate) use key::{hash_words, same_words};
+pub use packed::Packed;
 pub use sort_key::{Order, SortKey, SortPart};
