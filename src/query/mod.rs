@@ -72,7 +72,7 @@ impl<R: Struct + Send> Query<R> {
     ///
     /// ```
     /// let query = sparkql::sparkql!("SELECT n FROM read_files(:path, schema => 'n INT')", path = &b"n\nx\n"[..]);
-    /// assert_eq!(query.max_malformed(0).collect().unwrap_err().line(), Some(2));
+    /// assert_eq!(query.max_malformed(0).collect().unwrap_err().condition(), "TOO_MANY_MALFORMED_RECORDS");
     /// ```
     pub fn max_malformed(mut self, records: u64) -> Self {
         self.settings.max_malformed = Some(MaxMalformed::Count(records));
