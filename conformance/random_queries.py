@@ -157,6 +157,9 @@ class Generator:
         return f"{first} {self.rng.choice(SET_OPERATORS)} {second}", names
 
     def subquery(self, table: str, columns: Columns) -> tuple[str, Columns]:
+        # Below a correlated subquery, Spark can lose the sort under a LIMIT and then keep the wrong rows.
+        if "LIMIT" in table:
+            return self.project(table, columns)
         other, theirs = self.query(self.rng.randrange(2))
         rows = f"FROM ({other}) WHERE " + self.rng.choice([self.link(columns, theirs)] * 2 + [self.expr("boolean", theirs, 1)])
         [(value, kind)], (call, call_kind), negated = self.some(theirs, 1), self.aggregate(theirs, True), self.rng.choice(["", "NOT "])
@@ -176,6 +179,5 @@ class Generator:
         return self.select([(at, "int"), (value, "int"), *self.some(columns, 3)], rest)
 
     def top(self, table: str, columns: Columns) -> tuple[str, Columns]:
-        # No OFFSET: under a join, Spark drops the sort below one and then skips the wrong rows.
         limit = f"LIMIT {self.rng.randint(1, 4)}"
         return f"SELECT * FROM (SELECT * FROM {table} ORDER BY {self.total_order(columns)} {limit})", columns
