@@ -1,0 +1,1 @@
+//! Reads and writes Arrow for sparkql's queries.

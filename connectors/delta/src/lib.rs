@@ -1,0 +1,1 @@
+//! Reads Delta tables for sparkql's queries.

@@ -1,0 +1,1 @@
+//! S3, Google Cloud Storage, Azure and HTTPS for sparkql's queries.

@@ -1,0 +1,1 @@
+//! An S3 server on the loopback address, for tests.
