@@ -93,6 +93,8 @@ impl Generator<'_> {
             Format::Csv => quote!(rt::csv::Scan),
             Format::Json => quote!(rt::json_reader::Scan),
             Format::Text => quote!(rt::scan::text::Scan),
+            Format::Parquet => quote!(sparkql_parquet::Scan),
+            Format::Arrow => quote!(sparkql_arrow::Scan),
         };
         let (table, options) = (self.table(scan), self.options(&source.options)?);
         let mut opened = self.attempt(quote!(#reader::open(context, &#table, &#options)), source.span);

@@ -15,6 +15,9 @@ impl Generator<'_> {
             Format::Csv => (quote!(rt::output::csv), output::csv),
             Format::Json => (quote!(rt::output::json), output::json),
             Format::Text => (quote!(rt::output::text), output::text),
+            Format::Parquet | Format::Arrow => {
+                return Err(Diagnostic::unsupported("writing this format", statement.span));
+            }
         };
         // What is known now is refused now.
         let stored = statement.query.columns.iter().enumerate().filter(|(at, _)| !write.partition_by.contains(at));

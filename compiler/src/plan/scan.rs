@@ -10,6 +10,8 @@ pub enum Format {
     Csv,
     Json,
     Text,
+    Parquet,
+    Arrow,
 }
 
 /// Files with their schema. All uses of a view share one, so that its malformed records are reported once.

@@ -14,15 +14,21 @@ use sparkql_runtime::{
 use super::options::{COMPILE_TIME, Given};
 use crate::{Diagnostic, Result, Span, plan::Format};
 
-const FORMATS: [(&str, Format); 4] =
-    [("csv", Format::Csv), ("json", Format::Json), ("tubi_json", Format::Json), ("text", Format::Text)];
+const FORMATS: [(&str, Format); 6] = [
+    ("csv", Format::Csv),
+    ("json", Format::Json),
+    ("tubi_json", Format::Json),
+    ("text", Format::Text),
+    ("parquet", Format::Parquet),
+    ("arrow", Format::Arrow),
+];
 
 /// The format that follows `USING`, or stands before a path in backquotes.
 pub fn format_named(name: &str, span: Span) -> Result<Format> {
     if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         return Ok(format);
     }
-    let others = ["parquet", "arrow", "delta", "orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
+    let others = ["delta", "orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
     if let Some(other) = others.iter().find(|other| other.eq_ignore_ascii_case(name)) {
         return Err(Diagnostic::unsupported(format_args!("the format {other}"), span));
     }
@@ -91,6 +97,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
         Format::Csv => ("the CSV reader", csv::OPTIONS),
         Format::Json => ("the JSON reader", json_reader::OPTIONS),
         Format::Text => ("the text reader", text::OPTIONS),
+        Format::Parquet | Format::Arrow => return Err(Diagnostic::unsupported("reading this format", given.span)),
     };
     for (name, span) in given.names() {
         check_name(name, reader, &[own, scan::OPTIONS, COMPILE_TIME, &[scan::ASSUMED_FORMAT]])
@@ -102,6 +109,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
             Format::Csv => Csv::new(options).map(drop),
             Format::Json => JsonOptions::new(options).map(drop),
             Format::Text => text::separator(options).map(drop),
+            Format::Parquet | Format::Arrow => Ok(()),
         }
     })
 }
@@ -118,7 +126,7 @@ pub(super) fn infer_schema(format: Format, context: &Context, options: &Options)
     match format {
         Format::Json => json_reader::infer_schema(context, options),
         Format::Csv => csv::infer_schema(context, options),
-        Format::Text => Err(Error::unsupported("inferring a schema for this format")),
+        Format::Text | Format::Parquet | Format::Arrow => Err(Error::unsupported("inferring a schema for this format")),
     }
 }
 
@@ -128,6 +136,8 @@ pub(super) fn check_type(format: Format, column: &Column) -> Result<(), Error> {
         Format::Csv => ("CSV", !column.ty.is_nested() && column.ty != Type::Interval),
         Format::Json => return json_reader::check_type(column.ty),
         Format::Text => ("text", column.ty == Type::String),
+        Format::Parquet => ("Parquet", column.ty != Type::Interval),
+        Format::Arrow => return Ok(()),
     };
     let message = || format!("a {name} file cannot hold the column {} of type {}", column.name, column.ty.sql());
     if fits { Ok(()) } else { Err(Error::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message())) }
