@@ -1,4 +1,4 @@
-//! Puts the runtime's source into the program, which builds it on the user's machine.
+//! Puts the source of the runtime and the connectors into the program, which builds them on the user's machine.
 
 use std::{
     env,
@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             writeln!(files, "({name:?}, include_bytes!({:?})),", entry.path())?;
         }
     }
-    let code =
-        format!("const FINGERPRINT: &str = \"{:x}\";\nconst FILES: &[(&str, &[u8])] = &[{files}];", hasher.finish());
+    let code = format!(
+        "pub const FINGERPRINT: &str = \"{:x}\";\nconst FILES: &[(&str, &[u8])] = &[{files}];",
+        hasher.finish()
+    );
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("carried.rs"), code)?)
 }

@@ -26,6 +26,7 @@
 mod argument;
 #[cfg(feature = "build")]
 pub mod build;
+mod link;
 mod query;
 mod source;
 mod values;
@@ -87,7 +88,15 @@ macro_rules! include_queries {
 /// What generated code calls. It changes with each release.
 #[doc(hidden)]
 pub mod private {
+    #[cfg(feature = "arrow")]
+    pub use sparkql_arrow;
+    #[cfg(feature = "delta")]
+    pub use sparkql_delta;
+    #[cfg(feature = "parquet")]
+    pub use sparkql_parquet;
     pub use sparkql_runtime as runtime;
+    #[cfg(feature = "stores")]
+    pub use sparkql_stores;
 
     pub use crate::{
         argument::{Bound, argument},

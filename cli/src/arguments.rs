@@ -3,7 +3,7 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
-use sparkql_compiler::Source;
+use sparkql_compiler::{Source, plan::Connector};
 use sparkql_runtime::program::{Failure, RunFlags, name_and_value};
 
 /// Runs Spark SQL over raw CSV and JSON as native code
@@ -27,6 +27,9 @@ pub enum Command {
         /// The machine to build for, such as x86_64-unknown-linux-musl
         #[arg(long)]
         target: Option<String>,
+        /// Links connectors that only a flag or a parameter will need: arrow, parquet, stores
+        #[arg(long, value_name = "CONNECTORS", value_delimiter = ',')]
+        with: Vec<Connector>,
     },
     /// Prints the type of a script's result
     Schema {

@@ -8,7 +8,12 @@ use std::{
 };
 
 use clap::CommandFactory;
-use sparkql_compiler::{Host, Source, expand::Macros, plan::Target, resolve};
+use sparkql_compiler::{
+    Host, Source,
+    expand::Macros,
+    plan::{Connector, Target},
+    resolve,
+};
 use sparkql_runtime::{Column, output::write_failure, program::Failure};
 
 use crate::{
@@ -24,8 +29,8 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
             let settings = flags.settings();
             return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last();
         }
-        Command::Build { script, output, target } => {
-            build(&script.read()?, &output, target.as_deref())?;
+        Command::Build { script, output, target, with } => {
+            build(&script.read()?, &output, target.as_deref(), with)?;
             String::new()
         }
         Command::Schema { input, ddl, view } => {
@@ -66,12 +71,13 @@ fn inspect<T>(input: Inspected, look: impl FnOnce(&mut Runner, &Source) -> Resul
     look(&mut Runner::looking(&source, input.parameters)?, &source)
 }
 
-fn build(source: &Source, output: &Path, target: Option<&str>) -> Result<(), Failure> {
+fn build(source: &Source, output: &Path, target: Option<&str>, with: Vec<Connector>) -> Result<(), Failure> {
     struct Fixed;
     impl Host for Fixed {}
-    let script = sparkql_compiler::planned(source, &Macros::default(), &mut Fixed).map_err(failure(source))?;
+    let mut script = sparkql_compiler::planned(source, &Macros::default(), &mut Fixed).map_err(failure(source))?;
+    script.with.extend(with);
     let rust = sparkql_compiler::program_source(&script, source).map_err(failure(source))?;
-    let program = Cache::open()?.program(&rust, Build { optimised: true, target })?;
+    let program = Cache::open()?.program(&rust, Build { optimised: true, target, connectors: &script.connectors() })?;
     // A new file takes the old one's place, since a program that is running cannot be written to.
     let placed = tempfile::NamedTempFile::new_in(output.parent().unwrap_or(output)).and_then(|new| {
         fs::copy(&program, &new)?;

@@ -78,7 +78,8 @@ impl<'a> Runner<'a> {
     /// The call of the program for `script`, with its own parameters and the flags that `wanted` picks.
     fn command(&self, script: &plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
         let rust = sparkql_compiler::program_source(script, self.source).map_err(failure(self.source))?;
-        let build = Build { optimised: optimise::work(script) > SMALL_WORK, target: None };
+        let build =
+            Build { optimised: optimise::work(script) > SMALL_WORK, target: None, connectors: &script.connectors() };
         let mut command = Command::new(self.cache.program(&rust, build)?);
         let own = self.parameters.iter().filter(|(name, _)| script.parameters.iter().any(|each| each.name == *name));
         command.args(own.map(|(name, value)| format!("--param={name}={value}")));

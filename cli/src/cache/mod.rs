@@ -1,5 +1,6 @@
 //! The user's cache folder: the built runtime, and the programs of recent queries. Any number of runs may share it.
 
+mod carried;
 mod runtime;
 mod tool;
 
@@ -12,9 +13,10 @@ use std::{
 };
 
 use sha2::{Digest, Sha256};
+use sparkql_compiler::plan::Connectors;
 use sparkql_runtime::program::Failure;
 
-use self::runtime::Runtime;
+use self::runtime::Libraries;
 
 /// Past this the programs that were used longest ago go.
 const MOST_PROGRAM_BYTES: u64 = 1 << 30;
@@ -29,6 +31,7 @@ pub struct Build<'a> {
     /// A small input is done sooner without.
     pub optimised: bool,
     pub target: Option<&'a str>,
+    pub connectors: &'a Connectors,
 }
 
 impl Cache {
@@ -55,7 +58,7 @@ impl Cache {
 
     /// The program for this Rust source, built if it is not there. A program that is there starts no tool.
     pub fn program(&self, rust: &str, build: Build) -> Result<PathBuf, Failure> {
-        let (folder, runtime) = (self.folder("programs")?, Runtime::identity());
+        let (folder, runtime) = (self.folder("programs")?, Libraries::identity());
         let path = |optimised: bool| {
             let name = digest(&[rust, &runtime, &format!("{:?}", Build { optimised, ..build })]);
             folder.join(name).with_extension(env::consts::EXE_EXTENSION)
@@ -63,7 +66,7 @@ impl Cache {
         if let Some(known) = [true, build.optimised].map(path).into_iter().find(|path| mark_used(path)) {
             return Ok(known);
         }
-        let runtime = Runtime::find_or_build(self, build.target)?;
+        let libraries = Libraries::find_or_build(self, build.target, build.connectors)?;
         let work = tempfile::tempdir_in(&folder).map_err(trouble(&folder))?;
         let (source, built) = (work.path().join("query.rs"), work.path().join("query"));
         fs::write(&source, rust).map_err(trouble(&source))?;
@@ -76,7 +79,7 @@ impl Cache {
         });
         rustc.args(build.target.map(|target| format!("--target={target}")));
         rustc.arg("--remap-path-prefix").arg(format!("{}=.", work.path().display()));
-        rustc.args(runtime.link_flags()).arg(&source).arg("-o").arg(&built);
+        rustc.args(libraries.link_flags()).arg(&source).arg("-o").arg(&built);
         tool::run(&mut rustc, "the query's program", build.target)?;
         let program = path(build.optimised);
         fs::rename(&built, &program).map_err(trouble(&program))?;
@@ -86,7 +89,7 @@ impl Cache {
 
     /// Where the schema with this key is kept. Another version of sparkql may infer another.
     pub fn schema(&self, key: &str) -> Result<PathBuf, Failure> {
-        Ok(self.folder("schemas")?.join(digest(&[key, &Runtime::identity()])))
+        Ok(self.folder("schemas")?.join(digest(&[key, &Libraries::identity()])))
     }
 
     /// A folder in the cache. It is private, since a program holds its query's text.

@@ -1,4 +1,4 @@
-//! The runtime library, built once from the source that this program carries.
+//! The runtime and the connectors as libraries, built once from the source that this program carries.
 
 use std::{
     env,
@@ -8,104 +8,123 @@ use std::{
     process::Command,
 };
 
+use sparkql_compiler::plan::{Connector, Connectors};
 use sparkql_runtime::program::Failure;
 
-use super::{Cache, digest, mark_used, tool, trim, trouble};
-
-include!(concat!(env!("OUT_DIR"), "/carried.rs"));
+use super::{Cache, carried, digest, mark_used, tool, trim, trouble};
 
 /// Room for a few: other versions of sparkql or of Rust, and other targets.
-const MOST_RUNTIME_BYTES: u64 = 1 << 30;
-const LIBRARY: &str = "libsparkql_runtime.rlib";
+const MOST_RUNTIME_BYTES: u64 = 4 << 30;
+const RUNTIME: &str = "runtime";
 
-const WORKSPACE: &str = concat!(
-    "[workspace]\nmembers = ['runtime']\nresolver = '3'\n",
-    "[workspace.package]\nedition = '2024'\n",
-    "version = '",
-    env!("CARGO_PKG_VERSION"),
-    "'\n",
-    "rust-version = '",
-    env!("CARGO_PKG_RUST_VERSION"),
-    "'\n",
-    "license = '",
-    env!("CARGO_PKG_LICENSE"),
-    "'\n",
-);
-
-pub struct Runtime {
-    library: PathBuf,
-    /// The folders of the libraries that it uses.
-    dependencies: Vec<PathBuf>,
+/// Libraries that one call of cargo has made. Those of two calls do not mix, since their dependencies' features differ.
+pub struct Libraries {
+    files: Vec<PathBuf>,
+    /// Where the procedural macros that they use are, when they are for another machine.
+    host: Option<PathBuf>,
     /// Symbols stay for those who work on the runtime.
     strip: bool,
 }
 
-/// A library that cargo has built already, among its dependencies. Tests use this, to build nothing twice.
-fn prebuilt() -> Option<PathBuf> {
-    env::var_os("SPARKQL_RUNTIME").map(PathBuf::from)
+/// Libraries that cargo has built already, among their dependencies. Tests use this, to build nothing twice.
+fn prebuilt() -> Option<Vec<PathBuf>> {
+    env::var_os("SPARKQL_RUNTIME").map(|list| env::split_paths(&list).collect())
 }
 
-impl Runtime {
-    /// Text that changes whenever the runtime does.
+impl Libraries {
+    /// Text that changes whenever the runtime or a connector does.
     pub fn identity() -> String {
-        let changed = |library: PathBuf| format!("{library:?} {:?}", library.metadata().and_then(|it| it.modified()));
-        prebuilt().map_or(FINGERPRINT.to_owned(), changed)
+        let changed = |library: &PathBuf| format!("{library:?} {:?}", library.metadata().and_then(|it| it.modified()));
+        prebuilt().map_or(carried::FINGERPRINT.to_owned(), |files| files.iter().map(changed).collect())
     }
 
-    pub fn find_or_build(cache: &Cache, target: Option<&str>) -> Result<Runtime, Failure> {
-        if let Some(library) = prebuilt() {
-            let folder = library.parent().unwrap_or(&library);
-            return Ok(Runtime { dependencies: vec![folder.to_owned(), folder.join("deps")], library, strip: false });
+    pub fn find_or_build(cache: &Cache, target: Option<&str>, connectors: &Connectors) -> Result<Libraries, Failure> {
+        if let Some(files) = prebuilt() {
+            return match connectors.iter().find(|connector| library(&files, connector.name()).is_none()) {
+                Some(missing) => Err(Failure::Run(format!("SPARKQL_RUNTIME names no library for {missing}"))),
+                None => Ok(Libraries { files, host: None, strip: false }),
+            };
         }
         let version = tool::run(Command::new(tool::rustc()).arg("-vV"), "the runtime", None)?;
         let runtimes = cache.folder("runtimes")?;
-        let home = runtimes.join(digest(&[FINGERPRINT, &version, target.unwrap_or_default()]));
-        let (host, ready) = (home.join("target/release"), home.join("ready"));
-        let built = target.map_or(host.clone(), |target| home.join("target").join(target).join("release"));
-        if !ready.exists() {
-            fs::create_dir_all(&home).map_err(trouble(&home))?;
-            // The system drops the lock if this run is killed, and the next one carries on from what was built.
-            let lock = fs::File::create(home.join("lock")).map_err(trouble(&home))?;
-            eprintln!("sparkql: building its runtime into {}; this takes a few minutes, once", cache.root().display());
-            lock.lock().map_err(trouble(&home))?;
-            if !ready.exists() {
-                build(&home, target)?;
-                fs::write(&ready, "").map_err(trouble(&ready))?;
+        let home = runtimes.join(digest(&[carried::FINGERPRINT, &version, target.unwrap_or_default()]));
+        let files = match built(&home, connectors) {
+            Some(files) => files,
+            None => {
+                fs::create_dir_all(&home).map_err(trouble(&home))?;
+                // The system drops the lock if this run is killed, and the next one carries on from what was built.
+                let lock = fs::File::create(home.join("lock")).map_err(trouble(&home))?;
+                let what = described(connectors);
+                eprintln!("sparkql: building {what} into {}; this takes a few minutes, once", cache.root().display());
+                let _waiting = tool::spinner();
+                lock.lock().map_err(trouble(&home))?;
+                let files = built(&home, connectors).map_or_else(|| build(&home, target, connectors), Ok)?;
+                mark_used(&home);
                 trim(&runtimes, MOST_RUNTIME_BYTES);
+                files
             }
-        }
+        };
         mark_used(&home);
-        Ok(Runtime {
-            library: built.join(LIBRARY),
-            dependencies: vec![built.join("deps"), host.join("deps")],
-            strip: true,
-        })
+        Ok(Libraries { files, host: Some(home.join("target/release/deps")), strip: true })
     }
 
     pub fn link_flags(&self) -> Vec<OsString> {
         let flag = |start: &str, path: &Path| OsString::from_iter([start.as_ref(), path.as_os_str()]);
-        let mut flags = vec![flag("--extern=sparkql_runtime=", &self.library)];
-        flags.extend(self.dependencies.iter().map(|folder| flag("-Ldependency=", folder)));
-        flags.push(if self.strip { "-Cstrip=symbols" } else { "-Cstrip=debuginfo" }.into());
-        flags
+        let names = Connector::ALL.map(Connector::name).into_iter().chain([RUNTIME]);
+        // rustc links only those that the code names.
+        let externs =
+            names.filter_map(|name| Some(flag(&format!("--extern=sparkql_{name}="), library(&self.files, name)?)));
+        let folders = self.files.iter().filter_map(|file| file.parent());
+        let mut folders: Vec<_> =
+            folders.map(|it| if it.ends_with("deps") { it.into() } else { it.join("deps") }).collect();
+        folders.extend(self.host.clone());
+        folders.dedup();
+        let strip = if self.strip { "-Cstrip=symbols" } else { "-Cstrip=debuginfo" };
+        externs.chain(folders.iter().map(|folder| flag("-Ldependency=", folder))).chain([strip.into()]).collect()
     }
 }
 
-fn build(home: &Path, target: Option<&str>) -> Result<(), Failure> {
-    for &(name, content) in FILES.iter().chain(&[("Cargo.toml", WORKSPACE.as_bytes())]) {
-        let path = home.join(name);
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&path, content))
-            .map_err(trouble(&path))?;
+fn library<'a>(files: &'a [PathBuf], name: &str) -> Option<&'a PathBuf> {
+    let start = format!("libsparkql_{name}");
+    files.iter().find(|file| file.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&start)))
+}
+
+fn described(connectors: &Connectors) -> String {
+    let names: Vec<_> = connectors.iter().map(|connector| connector.name()).collect();
+    match names.len() {
+        0 => "its runtime".to_owned(),
+        1 => format!("its connector for {}", names[0]),
+        _ => format!("its connectors for {}", names.join(" and ")),
     }
+}
+
+/// The smallest finished build that has these connectors. Each file in `ready` lists the libraries of one.
+fn built(home: &Path, connectors: &Connectors) -> Option<Vec<PathBuf>> {
+    let lists =
+        fs::read_dir(home.join("ready")).ok()?.flatten().filter_map(|list| fs::read_to_string(list.path()).ok());
+    let builds = lists.map(|list| list.lines().map(|file| home.join(file)).collect::<Vec<_>>());
+    builds.filter(|files| connectors.iter().all(|it| library(files, it.name()).is_some())).min_by_key(Vec::len)
+}
+
+fn build(home: &Path, target: Option<&str>, connectors: &Connectors) -> Result<Vec<PathBuf>, Failure> {
+    carried::unpack(home)?;
     // Run from the user's folder, so that rustup picks the toolchain that it picks for rustc.
     let mut cargo = Command::new("cargo");
-    cargo
-        .args(["build", "--quiet", "--release", "--features=program", "--manifest-path"])
-        .arg(home.join("runtime/Cargo.toml"));
+    cargo.args(["build", "--quiet", "--release", "--message-format=json-render-diagnostics"]);
+    // As dependencies of another package, the libraries keep names that tell one build from another.
+    cargo.arg("--manifest-path").arg(home.join("Cargo.toml"));
+    cargo.args(connectors.iter().map(|connector| format!("--features={connector}")));
     cargo.arg("--target-dir").arg(home.join("target")).args(target.map(|target| format!("--target={target}")));
     // Flags meant for the user's own project would leave a library that later runs cannot link.
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("CARGO_BUILD_TARGET").env("CARGO_PROFILE_RELEASE_LTO", "false");
-    tool::run(&mut cargo, "the runtime", target).map(drop)
+    cargo.env("CARGO_BUILD_BUILD_DIR", home.join("target"));
+    let messages = tool::run(&mut cargo, &described(connectors), target)?;
+    let messages = serde_json::Deserializer::from_str(&messages).into_iter::<serde_json::Value>().flatten();
+    let ours = messages.filter(|it| it["target"]["name"].as_str().is_some_and(|name| name.starts_with("sparkql_")));
+    let files: Vec<PathBuf> = ours.filter_map(|it| Some(it["filenames"][0].as_str()?.into())).collect();
+    let list: Vec<_> = files.iter().map(|file| file.strip_prefix(home).unwrap_or(file).to_string_lossy()).collect();
+    let (list, ready, partial) = (list.join("\n"), home.join("ready"), home.join("partial"));
+    let kept = fs::create_dir_all(&ready).and_then(|()| fs::write(&partial, &list));
+    kept.and_then(|()| fs::rename(&partial, ready.join(digest(&[&list])))).map_err(trouble(&ready))?;
+    Ok(files)
 }

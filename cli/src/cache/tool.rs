@@ -4,12 +4,23 @@ use std::{
     env,
     ffi::OsString,
     process::{Command, Stdio},
+    time::Duration,
 };
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sparkql_runtime::program::Failure;
 
 pub fn rustc() -> OsString {
     env::var_os("RUSTC").unwrap_or_else(|| "rustc".into())
+}
+
+/// Shows on a terminal, until it is dropped, that a long build is going on.
+pub fn spinner() -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{spinner} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let spinner = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    spinner
 }
 
 /// Runs a tool that is building `what`, and gives its standard output.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 pub use parameters::{Kind, Parameter};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
 use crate::{
     Diagnostic, Host, Result, Source, Span,
@@ -59,6 +59,10 @@ pub fn compile(source: &Source, Setting { macros, attributes, base }: Setting) -
         let row = rows::declare(result, &attributes)?;
         let (params, program) = (parameters::declare(&parameters), generate::program(&script, source)?);
         let inputs = inputs(&script, &parameters).map_or(quote!(None), |inputs| quote!(Some(&[#(#inputs),*])));
+        let links = script
+            .connectors()
+            .into_iter()
+            .map(|connector| format_ident!("link_{connector}", connector = connector.name()));
         let items = generate::pretty(quote! {
             #params
             #row
@@ -72,6 +76,7 @@ pub fn compile(source: &Source, Setting { macros, attributes, base }: Setting) -
             #[allow(warnings, unused, text_direction_codepoint_in_literal, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             mod compiled {
                 use ::sparkql::private::runtime as rt;
+                #(::sparkql::#links!();)*
                 #program
             }
         })?;

@@ -3,6 +3,7 @@
 //! Each column has an id of its own in the script, and expressions name columns by it. An operator passes on all the
 //! columns of its input and may add some, unless it says otherwise. The optimiser drops those that nothing reads.
 
+mod connector;
 mod explain;
 mod expr;
 mod node;
@@ -11,6 +12,7 @@ mod walk;
 
 use std::{cell::Cell, rc::Rc};
 
+pub use connector::*;
 pub use expr::*;
 pub use node::*;
 pub use scan::*;
@@ -25,6 +27,8 @@ pub struct Script {
     pub parameters: Vec<Parameter>,
     pub statements: Vec<Statement>,
     pub ids: Ids,
+    /// Connectors that the front end adds, for flags and parameters that are known only when the program runs.
+    pub with: Connectors,
 }
 
 #[derive(Clone, Debug)]

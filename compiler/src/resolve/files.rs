@@ -149,7 +149,8 @@ impl Resolver<'_> {
     fn run_stage(&mut self, query: Option<Statement>, span: Span) -> Result<Option<Vec<Vec<Option<String>>>>> {
         let writes = if self.host.may_write() { self.writes.len() } else { 0 };
         let statements = self.writes[..writes].iter().cloned().chain(query).collect();
-        let stage = Script { parameters: self.parameters.clone(), statements, ids: self.ids.clone() };
+        let stage =
+            Script { parameters: self.parameters.clone(), statements, ids: self.ids.clone(), ..Script::default() };
         let cells = self.host.run(stage).transpose().map_err(Diagnostic::at(span))?;
         if cells.is_some() {
             self.writes.drain(..writes);

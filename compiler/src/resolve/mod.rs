@@ -47,7 +47,7 @@ pub fn script(script: &syntax::Script, host: &mut dyn Host) -> Result<Script> {
     script.statements.iter().try_for_each(|statement| resolver.statement(statement))?;
     let Resolver { parameters, writes: mut statements, result, ids, .. } = resolver;
     statements.extend(result.transpose()?);
-    Ok(Script { parameters, statements, ids })
+    Ok(Script { parameters, statements, ids, ..Script::default() })
 }
 
 /// Every mistake that does not follow from another, in the script's order.
