@@ -13,6 +13,7 @@ use crate::plan::Column;
 const MOST_UNBOXED: usize = 32;
 
 /// Columns, each with the value that it had when its row was written.
+#[derive(Clone)]
 pub struct Carried(Vec<(Column, Code)>);
 
 impl Generator<'_> {
@@ -40,6 +41,11 @@ impl Generator<'_> {
 }
 
 impl Carried {
+    /// The same values, to be read as `columns`.
+    pub fn renamed(self, columns: &[Column]) -> Carried {
+        Carried(columns.iter().zip(self.0).map(|(&column, (_, written))| (column, written)).collect())
+    }
+
     /// Puts the columns in `writer`, an `rt::row::Writer`.
     pub fn write(&self, writer: &TokenStream) -> TokenStream {
         let values = self.0.iter().map(|(_, value)| value);

@@ -21,6 +21,7 @@ mod scan;
 mod sort;
 mod state;
 mod steps;
+mod store;
 mod stream;
 mod variant;
 mod window;
@@ -35,6 +36,7 @@ use self::{
     flow::{Flow, Resource, mentioned},
     names::Names,
     scan::Uses,
+    store::Store,
 };
 use crate::{
     Diagnostic, Result, Source, Span,
@@ -90,16 +92,16 @@ struct Generator<'a> {
     steps: Vec<TokenStream>,
     /// What those steps have made for pipelines to share.
     resources: Vec<Resource>,
-    /// The resource for each recursive query, by its id.
-    recursions: HashMap<u32, Ident>,
+    /// The rows of each store and each recursive query, by its id.
+    stores: HashMap<u32, Store>,
     functions: Vec<TokenStream>,
     constants: Vec<TokenStream>,
 }
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (names, uses, steps, resources, recursions, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names, uses, steps, resources, recursions, functions, constants }
+        let (names, uses, steps, resources, stores, functions, constants) = Default::default();
+        Generator { source, zone: "UTC", names, uses, steps, resources, stores, functions, constants }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -163,7 +165,8 @@ impl<'a> Generator<'a> {
             Plan::Window(window) => self.window(window),
             Plan::Recursive(recursive) => self.recursive(recursive),
             Plan::With { id, stored, body } => self.with(*id, stored, body),
-            Plan::LastRound { id, columns } => Ok(self.last_round(*id, columns)),
+            Plan::LastRound { id, columns } => Ok(self.read_store(*id, columns, "Take the rows of the last round")),
+            Plan::Stored { id, columns, .. } => Ok(self.read_store(*id, columns, "Take the stored rows")),
         }
     }
 }

@@ -35,9 +35,8 @@ impl Uses {
             statement.query.plan.visit(&mut |plan| {
                 match plan {
                     Plan::Scan(scan) if !scanned.insert(scan.source.id) => drop(uses.rescanned.insert(scan.source.id)),
-                    Plan::Union { inputs, .. } => inputs.iter().for_each(|input| uses.whole(&input.columns)),
+                    Plan::Generate(node) => return uses.note(&node.collection, node.value),
                     Plan::Recursive(node) => {
-                        [&node.seed, &node.step].iter().for_each(|query| uses.whole(&query.columns));
                         node.step.plan.visit(&mut |plan| {
                             if let Plan::Scan(scan) = plan {
                                 uses.rescanned.insert(scan.source.id);
@@ -46,7 +45,8 @@ impl Uses {
                     }
                     _ => {}
                 }
-                plan.exprs().into_iter().for_each(|expr| uses.note(expr));
+                plan.queries().into_iter().for_each(|query| uses.whole(&query.columns));
+                plan.exprs().into_iter().for_each(|expr| uses.note(expr, None));
             });
         }
         uses
@@ -58,7 +58,9 @@ impl Uses {
         }
     }
 
-    fn note(&mut self, expr: &Expr) {
+    /// Notes the ways into columns that `expr` takes. If it is exploded, they go on as those into `element` do.
+    fn note(&mut self, expr: &Expr, element: Option<Column>) {
+        let mut further = element.and_then(|element| self.paths.get(&element.id)).cloned();
         let mut pending = vec![expr];
         while let Some(mut expr) = pending.pop() {
             let mut path = Vec::new();
@@ -66,8 +68,10 @@ impl Uses {
                 path.insert(0, position);
                 expr = &expr.args[0];
             }
+            let paths =
+                further.take().unwrap_or([Vec::new()].into()).into_iter().map(|rest| [&path[..], &rest].concat());
             match expr.as_column() {
-                Some(column) => drop(self.paths.entry(column.id).or_default().insert(path)),
+                Some(column) => self.paths.entry(column.id).or_default().extend(paths),
                 None => pending.extend(&expr.args),
             }
         }

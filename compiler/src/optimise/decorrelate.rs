@@ -76,8 +76,8 @@ impl Decorrelator<'_> {
             return Ok(Plan::Expand { input, columns, rows }.filter(conditions));
         }
         let id = self.ids.fresh();
-        let round = may_differ(&left).then(|| Plan::LastRound { id, columns: left.columns() });
-        let (outer, set) = (round.as_ref().unwrap_or(&left), columns.iter().map(|column| column.id).collect());
+        let stored = may_differ(&left).then(|| Plan::Stored { id, columns: left.columns(), rows: None });
+        let (outer, set) = (stored.as_ref().unwrap_or(&left), columns.iter().map(|column| column.id).collect());
         let domain = Domain { outer, set, columns, ids: self.ids, is_read: Cell::new(false) };
         let (right, kind, defaults, on) = match right {
             // It gives a row even where it has no input, so its groups are joined as an outer side.
@@ -91,12 +91,8 @@ impl Decorrelator<'_> {
         };
         let (keys, is_read) = (same_values(&domain.columns, &right.bindings), domain.is_read.get());
         let joined = |left| keyed_join(kind, left, right.plan, keys, on).project(defaults).filter(conditions);
-        Ok(match round {
-            Some(round) if is_read => Plan::With {
-                id,
-                stored: Box::new(copy(&left, &left.columns(), self.ids)),
-                body: Box::new(joined(round)),
-            },
+        Ok(match stored {
+            Some(stored) if is_read => joined(stored).with(id, copy(&left, &left.columns(), self.ids)),
             _ => joined(left),
         })
     }
@@ -118,11 +114,9 @@ impl Decorrelator<'_> {
 /// Whether computing `plan` again for a domain could give other values, so that its rows are stored instead. Threads
 /// change the last digits of a sum of doubles, and the order of groups.
 fn may_differ(plan: &Plan) -> bool {
-    let mut found = false;
-    plan.visit(&mut |plan| {
-        found |= matches!(plan, Plan::Aggregate(_)) || plan.exprs().into_iter().any(Expr::is_volatile)
-    });
-    found && plan.outer_columns().is_empty()
+    let mut groups = false;
+    plan.visit(&mut |plan| groups |= matches!(plan, Plan::Aggregate(_)));
+    (groups || plan.any_expr(&Expr::is_volatile)) && plan.outer_columns().is_empty()
 }
 
 /// Moves the correlated conditions at the top of `plan` into those of its join, where they need no domain.
@@ -220,7 +214,7 @@ impl Domain<'_> {
             Plan::Join(join) => self.join(*join),
             Plan::With { id, stored, body } => {
                 let Unnested { plan, bindings } = self.unnest(*body)?;
-                Ok(Unnested { plan: Plan::With { id, stored, body: Box::new(plan) }, bindings })
+                Ok(Unnested { plan: plan.with(id, *stored), bindings })
             }
             Plan::Union { mut inputs, mut columns } => {
                 for input in &mut inputs {

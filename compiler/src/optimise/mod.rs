@@ -11,6 +11,7 @@ mod paths;
 mod prune;
 mod push_filters;
 mod share;
+mod stores;
 mod subqueries;
 mod substitute;
 mod top_n;
@@ -25,6 +26,7 @@ use crate::{
 type Rule = fn(&mut Query, &Ids);
 
 const RULES: &[Rule] = &[
+    stores::gather_stores,
     inline::remove_aliases,
     prune::prune_columns,
     push_filters::push_filters,

@@ -20,7 +20,7 @@ fn note<'a>(read: &mut ColumnSet, exprs: impl IntoIterator<Item = &'a Expr>) {
 fn prune(plan: &mut Plan, read: &mut ColumnSet, mark: bool) {
     if let Plan::With { id, stored, body } = plan {
         prune(body, read, mark);
-        drop_unread_rounds(*id, stored, body, read);
+        drop_unread_stored(*id, stored, body, read);
         read.extend(stored.columns.iter().map(|column| column.id));
         return prune(&mut stored.plan, read, mark);
     }
@@ -94,10 +94,10 @@ fn drop_unread(plan: &mut Plan, read: &mut ColumnSet) {
 }
 
 /// Stores only the columns that some reader of the rows wants.
-fn drop_unread_rounds(stored_as: u32, stored: &mut Query, body: &mut Plan, read: &ColumnSet) {
+fn drop_unread_stored(stored_as: u32, stored: &mut Query, body: &mut Plan, read: &ColumnSet) {
     let mut each_reader = |change: &mut dyn FnMut(&mut Vec<Column>)| {
         body.rewrite(&mut |plan| match plan {
-            Plan::LastRound { id, columns } if *id == stored_as => change(columns),
+            Plan::Stored { id, columns, .. } if *id == stored_as => change(columns),
             _ => {}
         });
     };

@@ -14,7 +14,7 @@ use crate::{
 pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
     plan.inputs_mut().into_iter().try_for_each(|input| remove(input, ids))?;
     let decorrelator = Decorrelator { ids };
-    if plan.exprs().into_iter().any(has_subquery) {
+    if plan.exprs().into_iter().any(Expr::has_subquery) {
         *plan = decorrelator.operator(plan.take())?;
     } else if let Plan::Join(join) = plan
         && join.lateral
@@ -31,10 +31,6 @@ pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
 
 pub fn conjuncts(condition: Option<Expr>) -> Vec<Expr> {
     condition.map_or_else(Vec::new, Expr::conjuncts)
-}
-
-fn has_subquery(expr: &Expr) -> bool {
-    expr.any(&|part| matches!(part.op, Op::Subquery(_)))
 }
 
 impl Decorrelator<'_> {
@@ -86,7 +82,7 @@ impl Decorrelator<'_> {
 
     /// A whole condition of `EXISTS` or `IN` needs no column for its answer.
     fn filter(&self, input: Plan, conditions: Vec<Expr>) -> Result<Plan> {
-        let (nested, plain): (Vec<_>, Vec<_>) = conditions.into_iter().partition(has_subquery);
+        let (nested, plain): (Vec<_>, Vec<_>) = conditions.into_iter().partition(Expr::has_subquery);
         nested.into_iter().try_fold(input.filter(plain), |mut input, mut condition| {
             let negated = condition.op == Op::Not;
             let test = if negated { &mut condition.args[0] } else { &mut condition };
@@ -111,12 +107,12 @@ impl Decorrelator<'_> {
     /// Replaces each subquery in `expr` with a column that is joined to `input`.
     fn lift(&self, expr: &mut Expr, input: &mut Plan) -> Result<()> {
         match expr.op {
-            Op::Lambda(_) if has_subquery(expr) => {
+            Op::Lambda(_) if expr.has_subquery() => {
                 let condition = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION";
                 return Err(Diagnostic::new(condition, "a lambda cannot hold a subquery", expr.span));
             }
             // The join is outside the `Let`, and could not see its name.
-            Op::Let(name) if has_subquery(&expr.args[1]) => {
+            Op::Let(name) if expr.args[1].has_subquery() => {
                 self.operand(&mut expr.args[0], input)?;
                 let (mut body, value) = (expr.args.swap_remove(1), expr.args.swap_remove(0));
                 substitute(&mut body, |id| (id == name.id).then_some(&value));

@@ -74,7 +74,8 @@ fn line(plan: &Plan) -> Option<String> {
         }
         Plan::Union { .. } => format!("Union {own}"),
         Plan::Recursive(_) => format!("Recursive {own}"),
-        Plan::With { stored, .. } => format!("With one round of {}", listed(&stored.columns)),
+        Plan::With { stored, .. } => format!("With a store of {}", listed(&stored.columns)),
+        Plan::Stored { .. } => format!("Stored {own}"),
         Plan::LastRound { .. } => format!("Last round {own}"),
     })
 }

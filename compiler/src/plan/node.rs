@@ -63,11 +63,18 @@ pub enum Plan {
         columns: Vec<Column>,
     },
     Recursive(Box<Recursive>),
-    /// The rows of `body`, which may read those of `stored` any number of times, as the one round of `id`.
+    /// The rows of `body`, which may read those of `stored` any number of times. Two with one `id` store the same rows.
     With {
         id: u32,
         stored: Box<Query>,
         body: Box<Plan>,
+    },
+    /// The rows that the `With` of this `id` stored.
+    Stored {
+        id: u32,
+        columns: Vec<Column>,
+        /// The optimiser's guess at their number.
+        rows: Option<f64>,
     },
     /// The rows that the last round of the recursive query `id` gave.
     LastRound {
@@ -248,6 +255,12 @@ impl Plan {
     #[must_use]
     pub fn aggregate(self, keys: Vec<(Column, Expr)>, calls: Vec<(Column, AggregateCall)>) -> Plan {
         Plan::Aggregate(Box::new(Aggregate { input: self, keys, calls }))
+    }
+
+    /// This plan, in which `Stored` operators of `id` give the rows of `stored`.
+    #[must_use]
+    pub fn with(self, id: u32, stored: Query) -> Plan {
+        Plan::With { id, stored: Box::new(stored), body: Box::new(self) }
     }
 
     #[must_use]

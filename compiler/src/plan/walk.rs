@@ -10,7 +10,8 @@ macro_rules! parts {
         impl Plan {
             pub fn $inputs(&$($mut)? self) -> Vec<&$($mut)? Plan> {
                 match self {
-                    Plan::Scan(_) | Plan::Values { .. } | Plan::Range { .. } | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Scan(_) | Plan::Values { .. } | Plan::Range { .. } => Vec::new(),
+                    Plan::Stored { .. } | Plan::LastRound { .. } => Vec::new(),
                     Plan::Project { input, .. }
                     | Plan::Filter { input, .. }
                     | Plan::Expand { input, .. }
@@ -48,6 +49,7 @@ macro_rules! parts {
                     Plan::Values { columns, .. }
                     | Plan::Expand { columns, .. }
                     | Plan::Union { columns, .. }
+                    | Plan::Stored { columns, .. }
                     | Plan::LastRound { columns, .. } => columns.$iter().collect(),
                     Plan::Range { column, .. } => vec![column],
                     Plan::Project { columns, .. } => firsts(columns),
@@ -70,7 +72,7 @@ macro_rules! parts {
             pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
                 match self {
                     Plan::Keep { .. } | Plan::Union { .. } | Plan::With { .. } => Vec::new(),
-                    Plan::Recursive(_) | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Recursive(_) | Plan::Stored { .. } | Plan::LastRound { .. } => Vec::new(),
                     Plan::Scan(scan) => scan.file_filters.$iter().collect(),
                     Plan::Values { rows, .. } | Plan::Expand { rows, .. } => rows.$iter().flatten().collect(),
                     Plan::Range { start, end, step, .. } => vec![start, end, step],
@@ -173,6 +175,27 @@ impl Plan {
         read
     }
 
+    /// The ids of the stores and the rounds that this plan reads from the query around it.
+    pub fn outer_stores(&self) -> Vec<u32> {
+        let (mut read, mut made) = (Vec::new(), Vec::new());
+        self.visit(&mut |plan| match plan {
+            Plan::Stored { id, .. } | Plan::LastRound { id, .. } => read.push(*id),
+            Plan::With { id, .. } => made.push(*id),
+            Plan::Recursive(recursive) => made.push(recursive.id),
+            _ => {}
+        });
+        read.retain(|id| !made.contains(id));
+        read
+    }
+
+    /// Whether `test` holds for an expression of this operator or of one below it, also in a subquery.
+    pub fn any_expr(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
+        let nested = |part: &Expr| matches!(&part.op, Op::Subquery(subquery) if subquery.query.plan.any_expr(test));
+        let mut found = false;
+        self.visit(&mut |plan| found |= plan.exprs().into_iter().any(|expr| test(expr) || expr.any(&nested)));
+        found
+    }
+
     /// Calls `visit` on this operator and then on those below it, but not on those of subqueries.
     pub fn visit<'a>(&'a self, visit: &mut dyn FnMut(&'a Plan)) {
         visit(self);
@@ -193,6 +216,10 @@ impl Plan {
 }
 
 impl Expr {
+    pub fn has_subquery(&self) -> bool {
+        self.any(&|part| matches!(part.op, Op::Subquery(_)))
+    }
+
     /// The columns that it reads from outside itself.
     pub fn columns(&self) -> Columns {
         let (mut read, mut bound) = (Columns::new(), Vec::new());

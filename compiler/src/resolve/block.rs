@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Column, Expr, Ids, Op, Parameter, Plan, Query, SortKey},
+    plan::{Column, Expr, Ids, Op, Parameter, Query, SortKey},
     syntax::{self, ExprKind, Ident, Name},
     typing::{self, Scope},
 };
@@ -141,18 +141,7 @@ impl<'a> Resolver<'a> {
 
 /// Whether the value is known before any row is read.
 pub fn is_fixed(expr: &Expr) -> bool {
-    expr.columns().is_empty() && !expr.is_volatile() && !has_subquery(expr)
-}
-
-/// Whether `test` holds for an expression of an operator in `plan`.
-pub fn any_expr(plan: &Plan, test: &dyn Fn(&Expr) -> bool) -> bool {
-    let mut found = false;
-    plan.visit(&mut |plan| found |= plan.exprs().into_iter().any(test));
-    found
-}
-
-pub fn has_subquery(expr: &Expr) -> bool {
-    expr.any(&|expr| matches!(expr.op, Op::Subquery(_)))
+    expr.columns().is_empty() && !expr.is_volatile() && !expr.has_subquery()
 }
 
 impl Block<'_, '_> {

@@ -1,11 +1,11 @@
 //! `WITH` and `WITH RECURSIVE`. Each use of a name resolves its query anew, and so has columns of its own.
 
-use std::cell::Cell;
+use std::{cell::Cell, collections::HashMap};
 
 use super::{
     Resolver,
-    block::{Env, any_expr},
-    namespace::Table,
+    block::Env,
+    namespace::{Attribute, Table},
     repeated, set,
 };
 use crate::{
@@ -27,7 +27,8 @@ pub enum Ctes<'e> {
 
 pub struct With<'e> {
     query: &'e syntax::Query,
-    used: Vec<Cell<bool>>,
+    /// For each definition that has been used, the id of its store.
+    used: Vec<Cell<Option<u32>>>,
     around: Env<'e>,
 }
 
@@ -53,10 +54,10 @@ impl<'a> Resolver<'a> {
             let message = format!("this WITH clause has defined `{name}` already");
             return Err(Diagnostic::new("DUPLICATED_CTE_NAMES", message, span));
         }
-        let with = With { query, used: vec![Cell::new(false); query.with.len()], around: env };
+        let with = With { query, used: vec![Cell::new(None); query.with.len()], around: env };
         let table = body(self, Env { ctes: Ctes::With(&with, query.with.len()), ..env })?;
         for position in (0..query.with.len()).rev() {
-            if !with.used[position].get() {
+            if with.used[position].get().is_none() {
                 self.definition(&with, position)?;
             }
         }
@@ -82,14 +83,37 @@ impl<'a> Resolver<'a> {
     }
 
     fn use_of(&mut self, with: &With, position: usize, name: &Ident) -> Result<Table> {
-        let again = with.used[position].replace(true);
-        let table = self.definition(with, position)?;
+        let (earlier, table) = (with.used[position].get(), self.definition(with, position)?);
+        let id = earlier.unwrap_or_else(|| self.ids.fresh());
+        with.used[position].set(Some(id));
+        if !table.plan.any_expr(&Expr::is_volatile) {
+            return Ok(table);
+        }
         // Spark gives each use the same random values.
-        if again && any_expr(&table.plan, &Expr::is_volatile) {
-            return Err(Diagnostic::unsupported("a second use of a WITH query that has random values", name.span)
-                .with_help("write its rows to files first, or use a hash of a key"));
+        if table.plan.outer_columns().is_empty() && table.plan.outer_stores().is_empty() {
+            return Ok(self.through_store(table, id));
+        }
+        if earlier.is_some() {
+            let what = "a second use of a WITH query that has random values and reads the query around it";
+            return Err(Diagnostic::unsupported(what, name.span).with_help("use a hash of a key instead"));
         }
         Ok(table)
+    }
+
+    /// The same rows, from the store `id`. The optimiser fills a store once, however many uses define it.
+    fn through_store(&self, Table { plan, names }: Table, id: u32) -> Table {
+        let (mut stored, mut columns, mut ids) = (Query { plan, columns: Vec::new() }, Vec::new(), HashMap::new());
+        let read = |Attribute { column, qualifier, reach }| {
+            let id = *ids.entry(column.id).or_insert_with(|| {
+                let read = self.ids.column(column.name, column.ty, column.nullable);
+                stored.columns.push(column);
+                columns.push(read);
+                read.id
+            });
+            Attribute { column: Column { id, ..column }, qualifier, reach }
+        };
+        let names = names.all().map(read).collect();
+        Table { plan: Plan::Stored { id, columns, rows: None }.with(id, stored), names }
     }
 
     fn definition(&mut self, with: &With, position: usize) -> Result<Table> {

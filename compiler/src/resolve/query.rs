@@ -4,7 +4,7 @@ use sparkql_runtime::Type;
 
 use super::{
     Resolver,
-    block::{Clause, Env, has_subquery, is_fixed},
+    block::{Clause, Env, is_fixed},
     namespace::{Namespace, Table},
     select::sorted,
 };
@@ -87,8 +87,8 @@ impl Resolver<'_> {
                 let span = row.iter().map(|value| value.span).reduce(Span::to).unwrap_or(span);
                 return Err(Diagnostic::new("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", message, span));
             }
-            if let Some(value) = values.iter().find(|value| value.is_volatile() || has_subquery(value)) {
-                let condition = if has_subquery(value) {
+            if let Some(value) = values.iter().find(|value| value.is_volatile() || value.has_subquery()) {
+                let condition = if value.has_subquery() {
                     "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.SCALAR_SUBQUERY_IN_VALUES"
                 } else {
                     "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE"

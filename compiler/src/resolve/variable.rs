@@ -6,7 +6,7 @@ use sparkql_runtime::Type;
 
 use super::{
     Resolver, Session,
-    block::{Env, has_subquery, with_fields},
+    block::{Env, with_fields},
     files::{overlap, paths_read_in},
     folded,
     namespace::dotted,
@@ -112,7 +112,7 @@ impl<'a> Resolver<'a> {
             return Err(Diagnostic::unsupported("a variable with a random value", value.span));
         }
         let value = typing::cast(value, ty)?;
-        if !has_subquery(&value)
+        if !value.has_subquery()
             && let Some(constant) = typing::constant(&value)?
         {
             return Ok((ty, Value::Constant(Expr::literal(constant, ty, value.span))));

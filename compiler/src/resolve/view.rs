@@ -6,7 +6,7 @@ use sparkql_runtime::{Column, Type};
 
 use super::{
     Resolver,
-    block::{Env, any_expr},
+    block::Env,
     files::Files,
     folded,
     namespace::{Attribute, Table, databases, dotted},
@@ -259,8 +259,7 @@ fn needs_zone(plan: &Plan) -> bool {
     let test = |expr: &Expr| match &expr.op {
         Op::Call(function) => function.parameters.iter().any(|(_, ty)| ty.ends_with("Zone")),
         Op::Cast(_) => (has_instant(expr.ty) || has_instant(expr.args[0].ty)) && expr.args[0].ty != Type::Void,
-        Op::Subquery(subquery) => needs_zone(&subquery.query.plan),
         _ => false,
     };
-    any_expr(plan, &|expr| expr.any(&test))
+    plan.any_expr(&|expr| expr.any(&test))
 }
