@@ -28,6 +28,7 @@ pub mod report;
 pub mod row;
 pub mod scan;
 pub mod simd;
+pub mod store;
 #[cfg(test)]
 mod testing;
 pub mod types;

@@ -5,7 +5,8 @@ use std::path::Path;
 use sparkql_runtime::{
     Column, Error, Options,
     error::quoted,
-    scan::{ReadOptions, STANDARD_INPUT, local_path},
+    scan::{ReadOptions, STANDARD_INPUT},
+    store::Location,
 };
 
 use crate::{
@@ -101,7 +102,7 @@ impl Given {
     }
 
     pub fn common(&self) -> Result<ReadOptions> {
-        self.check(|options| options.get("path").map(local_path).transpose().and_then(|_| ReadOptions::new(options)))
+        self.check(|options| options.get("path").map(Location::of).transpose().and_then(|_| ReadOptions::new(options)))
     }
 
     /// The columns that the option `schema` spells.
@@ -139,9 +140,11 @@ impl Given {
         }
         for (name, path) in [("path", Some(path)), ("basePath", self.known.get("basePath"))] {
             if let Some(path) = path {
-                let path = local_path(path).map_err(Diagnostic::at(self.span_of(name)))?;
-                let base = if path == STANDARD_INPUT { Path::new("") } else { base };
-                options.set(name, &base.join(path).to_string_lossy());
+                match Location::of(path).map_err(Diagnostic::at(self.span_of(name)))? {
+                    Location::Local(path) if path == *STANDARD_INPUT => options.set(name, STANDARD_INPUT),
+                    Location::Local(path) => options.set(name, &base.join(path).to_string_lossy()),
+                    Location::Remote(_) => options.set(name, path),
+                }
             }
         }
         Ok(options)

@@ -3,14 +3,14 @@
 use std::{
     fs,
     io::{self, BufReader, Cursor, Read, Seek},
-    os::{fd::AsFd, unix::fs::FileExt},
+    os::fd::AsFd,
     sync::Arc,
 };
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-use super::{File, STANDARD_INPUT};
-use crate::{Context, exec::Input};
+use super::{Contents, File, STANDARD_INPUT, ahead::Chunks};
+use crate::{Context, exec::Input, store};
 
 type Stream = Box<dyn Read + Send>;
 
@@ -26,10 +26,22 @@ pub(super) enum Text {
 
 #[derive(Clone)]
 pub(super) struct Plain {
-    file: Arc<fs::File>,
+    bytes: Bytes,
     start: u64,
     /// What is added to the file after it was opened is not read.
     pub length: u64,
+}
+
+#[derive(Clone)]
+enum Bytes {
+    Direct(Contents),
+    Fetched(Arc<Chunks>),
+}
+
+/// A file before it is decoded.
+pub(super) enum Raw {
+    Local(Input),
+    Remote(Chunks),
 }
 
 impl Text {
@@ -50,15 +62,12 @@ impl Text {
 impl Plain {
     fn read(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
         let count = into.len().min(self.length.saturating_sub(offset).try_into().unwrap_or(usize::MAX));
-        match self.file.read_exact_at(&mut into[..count], self.start + offset) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(shrunk()),
-            outcome => outcome.map(|()| count),
+        match &self.bytes {
+            Bytes::Direct(contents) => contents.read_exact_at(&mut into[..count], self.start + offset)?,
+            Bytes::Fetched(chunks) => chunks.read_exact_at(&mut into[..count], self.start + offset)?,
         }
+        Ok(count)
     }
-}
-
-fn shrunk() -> io::Error {
-    io::Error::other("it became shorter while it was being read")
 }
 
 /// Opens a file, a pipe or standard input.
@@ -85,27 +94,26 @@ pub(super) fn seems_compressed(file: &File) -> bool {
     is_compression(&file.extension())
 }
 
-pub(super) fn text_of(input: Input, file: &File, encoding: &'static Encoding, context: &Context) -> io::Result<Text> {
-    let raw: Stream = match input {
-        Input::Stream(stream) => stream,
-        Input::File(opened) => {
-            let plain = Plain { length: opened.metadata()?.len(), file: opened, start: 0 };
-            if file.size.is_some_and(|listed| plain.length < listed) {
-                return Err(shrunk());
-            }
-            let mut signature = [0; SIGNATURE];
-            let length = plain.read(&mut signature, 0)?;
-            let signature = &signature[..length];
-            if Compression::of(signature, file)?.is_none()
-                && let (encoding, mark) = encoding_of(signature, encoding)?
-                && encoding == UTF_8
-            {
-                context.inputs().advance(mark);
-                return Ok(Text::Plain(Plain { start: mark as u64, length: plain.length - mark as u64, ..plain }));
-            }
-            Box::new(InOrder { plain, offset: 0 })
-        }
+pub(super) fn text_of(raw: Raw, file: &File, encoding: &'static Encoding, context: &Context) -> io::Result<Text> {
+    let (length, bytes) = match raw {
+        Raw::Local(Input::Stream(stream)) => return decoded(stream, file, encoding, context),
+        Raw::Local(Input::File(opened)) => file.as_listed(opened).map(|all| (all.size(), Bytes::Direct(all)))?,
+        Raw::Remote(chunks) => (chunks.size(), Bytes::Fetched(Arc::new(chunks))),
     };
+    let (plain, mut signature) = (Plain { bytes, start: 0, length }, [0; SIGNATURE]);
+    let count = plain.read(&mut signature, 0)?;
+    let signature = &signature[..count];
+    if Compression::of(signature, file)?.is_none()
+        && let (encoding, mark) = encoding_of(signature, encoding)?
+        && encoding == UTF_8
+    {
+        context.inputs().advance(mark);
+        return Ok(Text::Plain(Plain { start: mark as u64, length: length - mark as u64, ..plain }));
+    }
+    decoded(Box::new(InOrder { plain, offset: 0 }), file, encoding, context)
+}
+
+fn decoded(raw: Stream, file: &File, encoding: &'static Encoding, context: &Context) -> io::Result<Text> {
     let (signature, raw) = peek(Box::new(Counted { raw, context: context.clone() }))?;
     let (signature, mut bytes) = match Compression::of(&signature, file)? {
         Some(compression) => peek(compression.undo(raw)?)?,
@@ -192,8 +200,9 @@ struct Decompressed {
 
 impl Read for Decompressed {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.decoder.read(into).map_err(|error| {
-            io::Error::new(error.kind(), format!("its {} data is damaged or cut off ({error})", self.format))
+        self.decoder.read(into).map_err(|error| match store::is_at_fault(&error) {
+            true => error,
+            false => io::Error::new(error.kind(), format!("its {} data is damaged or cut off ({error})", self.format)),
         })
     }
 }

@@ -1,15 +1,16 @@
 //! One file of a source, and the columns that it gives to each of its records.
 
 use std::{
-    fs::Metadata,
+    fmt,
+    fs::{self, Metadata},
     io,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
     path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
-use super::{STANDARD_INPUT, partition::Partition};
-use crate::{Arena, Error, Field, List, Type, Value};
+use super::{Contents, STANDARD_INPUT, contents::shrunk, partition::Partition};
+use crate::{Arena, Error, Field, List, Type, Value, store::{Object, Service, Store}};
 
 /// The type of the column `_metadata`.
 pub const METADATA: Type = Type::Struct(&[
@@ -25,6 +26,7 @@ pub const METADATA: Type = Type::Struct(&[
 pub struct File {
     /// What messages call it.
     pub name: Arc<str>,
+    /// For an object on a store this is its URL, so it is for [`open`](Self::open) alone to get at the bytes.
     pub path: PathBuf,
     /// `None` for a pipe, or for a stream that the run was given.
     pub size: Option<u64>,
@@ -34,7 +36,19 @@ pub struct File {
     pub(super) keys: Vec<(String, Option<String>)>,
     /// The value of each of the table's partition columns.
     pub(super) partitions: Vec<Partition>,
+    remote: Option<Remote>,
     urls: OnceLock<Urls>,
+}
+
+struct Remote {
+    store: &'static dyn Store,
+    object: Arc<Object>,
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.object.fmt(out)
+    }
 }
 
 /// Spark spells a file's URL in two ways.
@@ -54,8 +68,33 @@ impl File {
                 .map_or(0, |of| of.mtime().saturating_mul(1_000_000).saturating_add(of.mtime_nsec() / 1000)),
             keys,
             partitions: Vec::new(),
+            remote: None,
             urls: OnceLock::new(),
         }
+    }
+
+    pub fn remote(store: &'static dyn Store, object: Object, keys: Vec<(String, Option<String>)>) -> File {
+        let file = File::new(object.url.to_string().as_ref(), None, keys);
+        let (size, modified) = (Some(object.size), object.modified);
+        File { size, modified, remote: Some(Remote { store, object: Arc::new(object) }), ..file }
+    }
+
+    /// What was listed, if the file is on a store.
+    pub fn object(&self) -> Option<&Object> {
+        self.remote.as_ref().map(|remote| &*remote.object)
+    }
+
+    /// Its bytes, unless it is a stream. For an object this makes no request.
+    pub fn open(&self) -> io::Result<Contents> {
+        match &self.remote {
+            Some(Remote { store, object }) => Ok(Contents::remote(*store, object)),
+            None => self.as_listed(Arc::new(fs::File::open(&self.path)?)),
+        }
+    }
+
+    pub(super) fn as_listed(&self, opened: Arc<fs::File>) -> io::Result<Contents> {
+        let contents = Contents::local(opened)?;
+        if self.size.is_some_and(|listed| contents.size() < listed) { Err(shrunk()) } else { Ok(contents) }
     }
 
     /// The value of this one of the table's partition columns.
@@ -79,12 +118,16 @@ impl File {
     }
 
     fn urls(&self) -> &Urls {
-        self.urls.get_or_init(|| match std::path::absolute(&self.path) {
-            Ok(path) if !self.is_stream() => {
-                let path = url_path(&path);
-                Urls { with_authority: format!("file://{path}"), without: format!("file:{path}") }
+        self.urls.get_or_init(|| {
+            let both = |url: String| Urls { with_authority: url.clone(), without: url };
+            match (self.object(), std::path::absolute(&self.path)) {
+                (Some(object), _) if object.url.service() != Service::Web => both(url_path(&self.path)),
+                (None, Ok(path)) if !self.is_stream() => {
+                    let path = url_path(&path);
+                    Urls { with_authority: format!("file://{path}"), without: format!("file:{path}") }
+                }
+                _ => both(self.path.display().to_string()),
             }
-            _ => Urls { with_authority: self.path.display().to_string(), without: self.path.display().to_string() },
         })
     }
 

@@ -12,8 +12,15 @@ use crate::{Error, Result, error::quoted};
 
 const MOST_CHOICES: usize = 100_000;
 
+const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
+
 pub(super) fn is_glob(path: &str) -> bool {
-    path.contains(['*', '?', '[', '{', '\\'])
+    path.contains(SPECIAL)
+}
+
+/// What all that matches `pattern` starts with.
+pub(super) fn fixed_prefix(pattern: &str) -> &str {
+    pattern.split(SPECIAL).next().unwrap_or(pattern)
 }
 
 /// Whether a listing passes over this name: `_SUCCESS`, `.crc` files, and copies under way.
@@ -30,16 +37,31 @@ fn invalid(pattern: &str, cause: impl std::fmt::Display) -> Error {
     Error::new("INVALID_GLOB", format!("{} is not a valid glob: {cause}", quoted(pattern)))
 }
 
-/// The paths that exist and match, in order. A wildcard matches a hidden name only if it spells the first character.
+/// The pattern for one name in a path. A wildcard matches a hidden name only if it spells the first character.
+pub(super) struct Part {
+    glob: GlobMatcher,
+    takes_hidden: bool,
+}
+
+impl Part {
+    pub fn new(pattern: &str) -> Result<Part> {
+        Ok(Part { glob: matcher(pattern)?, takes_hidden: pattern.starts_with(['.', '_']) || !is_glob(pattern) })
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.glob.is_match(name) && (self.takes_hidden || !is_hidden(name))
+    }
+}
+
+/// The paths that exist and match, in order.
 pub(super) fn expand(pattern: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for choice in choices(pattern)? {
         let mut paths = vec![PathBuf::from(if choice.starts_with('/') { "/" } else { "" })];
         for part in choice.split('/').filter(|part| !part.is_empty()) {
             if is_glob(part) {
-                let (glob, takes_hidden) = (matcher(part)?, part.starts_with(['.', '_']));
-                let matches = |name: &str| glob.is_match(name) && (takes_hidden || !is_hidden(name));
-                paths = paths.iter().map(|path| children(path, &matches)).collect::<Result<Vec<_>>>()?.concat();
+                let part = Part::new(part)?;
+                paths = paths.iter().map(|path| children(path, &part)).collect::<Result<Vec<_>>>()?.concat();
             } else {
                 paths.iter_mut().for_each(|path| path.push(part));
             }
@@ -51,7 +73,7 @@ pub(super) fn expand(pattern: &str) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn children(folder: &Path, matches: &dyn Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+fn children(folder: &Path, part: &Part) -> Result<Vec<PathBuf>> {
     let failed = |error| unreadable(&folder.to_string_lossy(), &error);
     let entries = match fs::read_dir(Path::new(".").join(folder)) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -60,11 +82,11 @@ fn children(folder: &Path, matches: &dyn Fn(&str) -> bool) -> Result<Vec<PathBuf
         entries => entries.map_err(failed)?,
     };
     let names = entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>().map_err(failed)?;
-    Ok(names.iter().filter(|name| matches(&name.to_string_lossy())).map(|name| folder.join(name)).collect())
+    Ok(names.iter().filter(|name| part.matches(&name.to_string_lossy())).map(|name| folder.join(name)).collect())
 }
 
 /// The patterns without braces that `pattern` stands for.
-fn choices(pattern: &str) -> Result<Vec<String>> {
+pub(super) fn choices(pattern: &str) -> Result<Vec<String>> {
     let (mut pending, mut done) = (vec![pattern.to_owned()], Vec::new());
     while let Some(next) = pending.pop() {
         match first_braces(&next)[..] {

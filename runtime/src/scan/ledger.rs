@@ -10,6 +10,7 @@ use crate::{
     Context, Error, Result,
     exec::locked,
     report::{Counts, EXAMPLES, FileKey, Malformed, MaxMalformed},
+    store,
 };
 
 /// If a source has this many records and all are malformed, it is not what the query takes it for.
@@ -71,7 +72,7 @@ impl Ledger {
         while let Some(tally) = books.waiting.remove(&books.next_piece) {
             match tally {
                 Some(tally) => self.add(books, tally)?,
-                None => return self.check_shares(books),
+                None => return books.rejects.finish().and_then(|()| self.check_shares(books)),
             }
             books.next_piece += 1;
         }
@@ -91,7 +92,7 @@ impl Ledger {
     pub fn forgive(&self, source: u32, file: &File, error: &io::Error) -> Result<()> {
         let is_ignored = match error.kind() {
             io::ErrorKind::NotFound => self.options.ignore_missing_files,
-            io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported => false,
+            io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported | store::FAILED => false,
             _ => self.options.ignore_corrupt_files,
         };
         if !is_ignored {
@@ -153,6 +154,16 @@ impl Ledger {
 
     fn run_limit(&self) -> Option<MaxMalformed> {
         self.context.settings().max_malformed
+    }
+}
+
+impl Drop for Ledger {
+    /// A scan that fails, or is stopped early, still leaves its bad records.
+    fn drop(&mut self) {
+        let books = &mut *locked(&self.books);
+        if let (Err(error), Some((source, _))) = (books.rejects.finish(), &books.file) {
+            self.context.report_mut().add_note(*source, error.message().to_owned());
+        }
     }
 }
 

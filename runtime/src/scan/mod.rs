@@ -13,13 +13,16 @@
 //! })
 //! ```
 
+mod ahead;
 mod buffer;
+mod contents;
 mod cursor;
 mod decode;
 mod file;
 mod format;
 mod framing;
 mod glob;
+mod keys;
 mod ledger;
 mod list;
 mod options;
@@ -33,10 +36,11 @@ mod table;
 mod tests;
 pub mod text;
 
+pub use contents::Contents;
 pub use file::{File, METADATA};
 pub use format::{ASSUMED_FORMAT, format_by_extension};
 pub use framing::{Boundary, Framing, Head, Window, line_boundary};
-pub use list::{Listing, STANDARD_INPUT, list, local_path};
+pub use list::{Listing, STANDARD_INPUT, list};
 pub use options::{Mode, OPTIONS, ReadOptions, check_corrupt_column};
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};

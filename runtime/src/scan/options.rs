@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 use globset::GlobMatcher;
 
-use super::{Role, glob};
+use super::{File, Role, glob};
 use crate::{
     Column, Error, Options, Result, Type,
     datetime::{self, Zone},
@@ -13,6 +13,7 @@ use crate::{
     json,
     options::parse_size,
     report::MaxMalformed,
+    store::Location,
     types::same_name,
 };
 
@@ -62,7 +63,7 @@ pub struct ReadOptions {
     pub corrupt_column: String,
     pub rescued_column: Option<String>,
     pub variant_column: Option<String>,
-    pub bad_records_path: Option<PathBuf>,
+    pub bad_records_path: Option<Location>,
     pub max_malformed: Option<MaxMalformed>,
     /// The most bytes that a record may have.
     pub record_limit: usize,
@@ -82,13 +83,13 @@ impl ReadOptions {
     /// `options` has `timeZone` set to the session's, unless the user set it or it is UTC.
     pub fn new(options: &Options) -> Result<ReadOptions> {
         let text = |name| options.get(name).map(str::to_owned);
-        let local = |name| options.get(name).map(|path| super::list::local_path(path).map(PathBuf::from)).transpose();
+        let location = |name| options.get(name).map(Location::of).transpose();
         let encoding = |name| options.read(name, "a label such as UTF-8, UTF-16LE or windows-1252", encoding_named);
         let zone = options.get("timeZone").map_or_else(|| Ok(Zone::UTC.clone()), Zone::prepare)?;
         let moment = |name| {
             options.read(name, "a time such as 2024-03-05T13:00:00", |text| datetime::parse_timestamp(text, &zone))
         };
-        let bad_records_path = local("badRecordsPath")?;
+        let bad_records_path = location("badRecordsPath")?;
         let mode = match Mode::of(options)?.unwrap_or_default() {
             Mode::Permissive if bad_records_path.is_some() => Mode::DropMalformed,
             mode => mode,
@@ -106,7 +107,7 @@ impl ReadOptions {
             max_malformed: options.get("maxMalformed").map(str::parse).transpose()?,
             record_limit: record_limit.unwrap_or(128 << 20),
             encoding: encoding("encoding")?.or(encoding("charset")?).unwrap_or(encoding_rs::UTF_8),
-            base_path: local("basePath")?,
+            base_path: location("basePath")?.as_ref().map(Location::shown),
             recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
             name_filter: options.get("pathGlobFilter").map(glob::matcher).transpose()?,
             modified_before: moment("modifiedBefore")?,
@@ -129,6 +130,13 @@ impl ReadOptions {
         } else {
             Role::Field
         }
+    }
+
+    /// Whether a file passes the filters on names and times.
+    pub(super) fn admits(&self, file: &File) -> bool {
+        self.name_filter.as_ref().is_none_or(|glob| glob.is_match(file.path.file_name().unwrap_or_default()))
+            && self.modified_before.is_none_or(|before| file.modified < before)
+            && self.modified_after.is_none_or(|after| file.modified > after)
     }
 
     pub(super) fn too_long(&self) -> Error {

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    hash::{BuildHasher, RandomState},
     io::{self, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
@@ -10,41 +11,88 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::ledger::Spotted;
-use crate::{Error, Result, json::write_string, report::Report};
+use crate::{Error, Result, json::write_string, report::Report, store::{self, Location, Service, Upload, Url}};
 
 /// It is made for the first bad record, and written as the scan goes, so that it is there even if the run fails.
 #[derive(Default)]
-pub(super) struct Rejects(Option<fs::File>);
+pub(super) struct Rejects(Option<(PathBuf, Out)>);
+
+enum Out {
+    File(fs::File),
+    /// With the lines that do not fill a part yet.
+    Object(Box<dyn Upload>, Vec<u8>),
+}
 
 impl Rejects {
-    pub fn write(&mut self, folder: &Path, source: &str, records: &[Spotted], report: &mut Report) -> Result<()> {
+    pub fn write(&mut self, folder: &Location, source: &str, records: &[Spotted], report: &mut Report) -> Result<()> {
         if records.is_empty() {
             return Ok(());
         }
-        let failed = |error: io::Error| {
-            Error::new("TASK_WRITE_FAILED", format!("cannot write bad records under {}: {error}", folder.display()))
-        };
-        let file = match &mut self.0 {
-            Some(file) => file,
+        let (path, out) = match &mut self.0 {
+            Some(open) => open,
             absent => {
-                let (file, path) = create(folder).map_err(failed)?;
-                report.add_bad_record_file(path);
-                absent.insert(file)
+                let (path, out) = match folder {
+                    Location::Local(folder) => create(folder).map_err(|error| failed(folder, &error))?,
+                    Location::Remote(folder) => start_upload(folder)?,
+                };
+                report.add_bad_record_file(path.clone());
+                absent.insert((path, out))
             }
         };
         let mut lines = String::new();
         records.iter().for_each(|record| write_line(&mut lines, source, record));
-        file.write_all(lines.as_bytes()).map_err(failed)
+        out.add(lines.as_bytes()).map_err(|error| failed(path, &error))
+    }
+
+    /// An object on a store appears only now.
+    pub fn finish(&mut self) -> Result<()> {
+        match self.0.take() {
+            Some((path, Out::Object(upload, rest))) => upload.finish(rest)().map_err(|error| failed(&path, &error)),
+            _ => Ok(()),
+        }
     }
 }
 
-fn create(folder: &Path) -> io::Result<(fs::File, PathBuf)> {
+impl Out {
+    fn add(&mut self, lines: &[u8]) -> io::Result<()> {
+        match self {
+            Out::File(file) => file.write_all(lines),
+            Out::Object(upload, held) => {
+                held.extend_from_slice(lines);
+                while held.len() >= upload.part_size() {
+                    let rest = held.split_off(upload.part_size());
+                    upload.add(std::mem::replace(held, rest))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn failed(path: &Path, error: &io::Error) -> Error {
+    Error::new("TASK_WRITE_FAILED", format!("cannot write bad records to {}: {error}", path.display()))
+}
+
+fn prefix() -> String {
+    jiff::Timestamp::now().strftime("bad-records-%Y%m%dT%H%M%S-").to_string()
+}
+
+fn start_upload(folder: &Url) -> Result<(PathBuf, Out)> {
+    if folder.service() == Service::Web {
+        return Err(Error::unsupported("writing to a web address"));
+    }
+    let url = folder.join(&format!("{}{:016x}.json", prefix(), RandomState::new().hash_one(())));
+    let path = PathBuf::from(url.to_string());
+    let upload = store::of(&url)?.create(&url).map_err(|error| failed(&path, &error))?;
+    Ok((path, Out::Object(upload, Vec::new())))
+}
+
+fn create(folder: &Path) -> io::Result<(PathBuf, Out)> {
     fs::create_dir_all(folder)?;
-    let prefix = jiff::Timestamp::now().strftime("bad-records-%Y%m%dT%H%M%S-").to_string();
-    let mut builder = tempfile::Builder::new();
+    let (prefix, mut builder) = (prefix(), tempfile::Builder::new());
     builder.prefix(&prefix).suffix(".json").permissions(fs::Permissions::from_mode(0o666));
     let (file, path) = builder.tempfile_in(folder)?.keep()?;
-    Ok((file, folder.join(path.file_name().unwrap_or_default())))
+    Ok((folder.join(path.file_name().unwrap_or_default()), Out::File(file)))
 }
 
 fn write_line(out: &mut String, source: &str, Spotted { what, record, .. }: &Spotted) {

@@ -12,9 +12,10 @@ use std::{
 
 use super::{
     Boundary, File, Framing, Listing, Mode, Piece, ReadOptions, Role, Table,
+    ahead::Upcoming,
     buffer::Buffer,
     cursor::{Cut, Mark, Reader},
-    decode::{self, Plain, Text},
+    decode::{self, Plain, Raw, Text},
     file::unreadable,
     format,
     ledger::{Ledger, Tally},
@@ -38,6 +39,7 @@ pub struct Source<F: Framing> {
     files: Vec<File>,
     ledger: Ledger,
     dealer: Mutex<Dealer<F::Layout>>,
+    upcoming: Upcoming,
     /// A pipe is opened ahead, to see whether it is worth any threads.
     opened_ahead: Mutex<Option<Input>>,
     pipe_is_short: bool,
@@ -112,8 +114,8 @@ impl<F: Framing> Source<F> {
         notes.into_iter().for_each(|note| context.report_mut().add_note(table.id, note));
         let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
         let ledger = Ledger::new(read_options, context.clone());
-        let opened_ahead = Mutex::default();
-        let mut source = Source { framing, table: *table, files, ledger, dealer, opened_ahead, pipe_is_short: false };
+        let (upcoming, opened_ahead) = (Upcoming::new(context), Mutex::default());
+        let mut source = Source { framing, table: *table, files, ledger, dealer, upcoming, opened_ahead, pipe_is_short: false };
         source.open_ahead()?;
         Ok(source)
     }
@@ -168,8 +170,7 @@ impl<F: Framing> Source<F> {
             let dealt = self.deal(&mut dealer, &mut hand);
             drop(dealer);
             let Some((file, work)) = dealt? else { return self.ledger.enter(number, None) };
-            let file = &self.files[file];
-            let mut tally = Tally::of((self.table.id, file.name.clone()));
+            let mut tally = Tally::of((self.table.id, self.files[file].name.clone()));
             self.carry_out(file, work, number, &mut tally, &mut hand)?;
             self.ledger.enter(number, Some(tally))?;
         }
@@ -217,9 +218,13 @@ impl<F: Framing> Source<F> {
     }
 
     /// `None` for a file that the options say to pass over.
-    fn open_text(&self, file: &File) -> Result<Option<Text>> {
-        let (options, context) = (self.options(), &self.ledger.context);
-        match self.open_input(file).and_then(|input| decode::text_of(input, file, options.encoding, context)) {
+    fn open_text(&self, position: usize) -> Result<Option<Text>> {
+        let (file, context) = (&self.files[position], &self.ledger.context);
+        let raw = match file.object() {
+            Some(_) => self.upcoming.take(&self.files, position).map(Raw::Remote),
+            None => self.open_input(file).map(Raw::Local),
+        };
+        match raw.and_then(|raw| decode::text_of(raw, file, self.options().encoding, context)) {
             Ok(text) => Ok(Some(text)),
             Err(error) => self.ledger.forgive(self.table.id, file, &error).map(|()| None),
         }
@@ -256,7 +261,7 @@ impl<F: Framing> Source<F> {
 
     /// Opens a file for all threads, and counts the lines above its first record.
     fn share(&self, file: usize) -> Result<Option<(Shared<F::Layout>, u64)>> {
-        let Some(mut text) = self.open_text(&self.files[file])? else { return Ok(None) };
+        let Some(mut text) = self.open_text(file)? else { return Ok(None) };
         let mut buffer = Buffer::default();
         let Some((layout, start, lines)) = self.reader(&self.files[file], &mut text, &mut buffer).open()? else {
             return Ok(None);
@@ -299,13 +304,13 @@ impl<F: Framing> Source<F> {
 
     fn carry_out(
         &self,
-        file: &File,
+        position: usize,
         work: Work<F::Layout>,
         number: u64,
         tally: &mut Tally,
         hand: &mut Hand<F>,
     ) -> Result<()> {
-        let Hand { worker, visit, buffer, scratch } = hand;
+        let (file, Hand { worker, visit, buffer, scratch }) = (&self.files[position], hand);
         let mut read = |cut: Cut, layout: &F::Layout, buffer: &Buffer, scratch: &mut F::Scratch, tally: &mut Tally| {
             let mut piece = Piece {
                 text: cut.text(buffer),
@@ -342,7 +347,7 @@ impl<F: Framing> Source<F> {
                 cut.map_or(Ok(()), |cut| read(cut, &layout, buffer, scratch, tally))?;
             }
             Work::Whole => {
-                let Some(mut text) = self.open_text(file)? else { return Ok(()) };
+                let Some(mut text) = self.open_text(position)? else { return Ok(()) };
                 let mut reader = self.reader(file, &mut text, buffer);
                 let Some((layout, mut next, lines)) = reader.open()? else { return Ok(()) };
                 tally.lines = lines;

@@ -1,6 +1,7 @@
 //! What overwriting refuses to destroy.
 
 use std::{
+    fmt::Display,
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -16,8 +17,12 @@ pub fn not_read(target: &Path, read: &[PathBuf]) -> Result<()> {
     if !target.exists() || !read.iter().any(|path| path.canonicalize().is_ok_and(|path| path.starts_with(target))) {
         return Ok(());
     }
-    let message = format!("{} cannot be overwritten, since the same statement reads it", target.display());
-    Err(Error::new("UNSUPPORTED_OVERWRITE.PATH", message).with_help("write to another path"))
+    Err(is_read(&target.display()))
+}
+
+pub fn is_read(target: &dyn Display) -> Error {
+    let message = format!("{target} cannot be overwritten, since the same statement reads it");
+    Error::new("UNSUPPORTED_OVERWRITE.PATH", message).with_help("write to another path")
 }
 
 /// Refuses a folder that holds anything but what sparkql or Spark writes.
@@ -30,16 +35,18 @@ pub fn only_written_files(folder: &Path) -> Result<()> {
         let entry = entry.map_err(trouble(folder))?;
         let name = entry.file_name();
         if !entry.file_type().is_ok_and(|kind| kind.is_file()) || !is_written(&name.to_string_lossy()) {
-            let (folder, name) = (folder.display(), name.display());
-            let message = format!("{folder} cannot be overwritten, since it holds {name}, which no such write makes");
-            return Err(Error::new("UNSUPPORTED_OVERWRITE.PATH", message)
-                .with_help("move that away, or write to another folder"));
+            return Err(is_foreign(&folder.display(), &name.display()));
         }
     }
     Ok(())
 }
 
-fn is_written(name: &str) -> bool {
+pub fn is_foreign(folder: &dyn Display, name: &dyn Display) -> Error {
+    let message = format!("{folder} cannot be overwritten, since it holds {name}, which no such write makes");
+    Error::new("UNSUPPORTED_OVERWRITE.PATH", message).with_help("move that away, or write to another folder")
+}
+
+pub fn is_written(name: &str) -> bool {
     // Hadoop keeps a checksum beside each file.
     let name = name.strip_prefix('.').and_then(|name| name.strip_suffix(".crc")).unwrap_or(name);
     let number = name.strip_prefix("part-").unwrap_or_default().bytes().take_while(u8::is_ascii_digit);

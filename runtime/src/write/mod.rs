@@ -1,24 +1,25 @@
 //! Writes a statement's rows to files, which appear whole or not at all.
 
+mod disk;
 mod guard;
 mod partition;
-mod stage;
+mod scratch;
+mod upload;
 
 use std::{
     collections::HashMap,
+    io::Write,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
-pub use stage::abandon;
-
-use self::{partition::Partitioned, stage::Stage};
+use self::{disk::Disk, partition::Partitioned, upload::Uploads};
 use crate::{
     Column, Context, Error, Lane, Options, Result, Sink, Worker,
     datetime::Zone,
     exec::locked,
     output::{Encoding, Format, Output},
-    scan::local_path,
+    store::Location,
 };
 
 /// What a write makes of its path.
@@ -32,6 +33,38 @@ pub enum Layout {
     Overwrite,
 }
 
+/// Where new files wait until they are published: on disk, or on a store.
+trait Stage: Send + Sync {
+    /// Letters and digits that no other write has.
+    fn id(&self) -> &str;
+
+    /// A new file at this path below the target, or the target itself if that is one file.
+    fn create(&self, relative: &str) -> Result<Box<dyn Write + Send>>;
+
+    /// Fails if publishing would destroy what it may not.
+    fn check(&self, replaced: &Replaced) -> Result<()>;
+
+    /// Checks again, and puts the new files at the target.
+    fn publish(&self, replaced: &Replaced) -> Result<()>;
+}
+
+/// What a write takes the place of.
+#[derive(Default)]
+struct Replaced {
+    /// The folders whose files go, below the target. Each is empty, or ends in `/`.
+    folders: Vec<String>,
+    /// What the statement reads, of which the target may hold nothing.
+    read: Vec<PathBuf>,
+}
+
+/// Removes all that has been written and not published, and then calls `exit`.
+pub fn abandon<T>(exit: impl FnOnce() -> T) -> T {
+    let folders = scratch::hold();
+    upload::abandon();
+    folders.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+    exit()
+}
+
 /// Files that are being written. Dropping this leaves the path as it was.
 pub struct Files {
     context: Context,
@@ -40,7 +73,7 @@ pub struct Files {
     partitioning: partition::Scheme,
     /// By the partition's folder, which is empty if there are no partition columns.
     outputs: Mutex<HashMap<String, Arc<dyn Output>>>,
-    stage: Stage,
+    stage: Box<dyn Stage>,
 }
 
 impl Files {
@@ -58,13 +91,20 @@ impl Files {
         let encoding = format(&partitioning.stored_columns(), options, zone)?;
         let path = options.get("path").filter(|path| !path.is_empty());
         let path = path.ok_or_else(|| Error::new("INVALID_EMPTY_LOCATION", "a write needs a path"))?;
-        let stage = Stage::beside(Path::new(local_path(path)?), layout == Layout::File)?;
+        let single = layout == Layout::File;
+        let stage: Box<dyn Stage> = match Location::of(path)? {
+            Location::Local(path) => Box::new(Disk::beside(&path, single)?),
+            Location::Remote(url) => {
+                let temp_dir = context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+                Box::new(Uploads::to(url, single, &temp_dir)?)
+            }
+        };
         let files =
             Files { context: context.clone(), layout, encoding, partitioning, outputs: Mutex::default(), stage };
         if partition_by.is_empty() {
             // A result with no rows still has its file, and a folder that may not be replaced is refused at once.
             files.output("")?;
-            files.check_replaced()?;
+            files.stage.check(&files.replaced())?;
         }
         Ok(files)
     }
@@ -72,24 +112,16 @@ impl Files {
     /// Completes the files, and puts them at the path.
     pub fn publish(self) -> Result<()> {
         locked(&self.outputs).values().try_for_each(|output| output.close())?;
-        let _one_at_a_time = self.stage.lock_target()?;
-        let replaced = self.check_replaced()?;
-        self.stage.publish(&replaced)
+        self.stage.publish(&self.replaced())
     }
 
-    /// What publishing would replace, if it may.
-    fn check_replaced(&self) -> Result<Vec<PathBuf>> {
-        if self.layout == Layout::Append {
-            return Ok(Vec::new());
+    fn replaced(&self) -> Replaced {
+        let read = self.context.inputs().paths();
+        match self.layout {
+            Layout::Append => Replaced::default(),
+            Layout::File => Replaced { folders: Vec::new(), read },
+            Layout::Overwrite => Replaced { folders: locked(&self.outputs).keys().cloned().collect(), read },
         }
-        let target = self.stage.target();
-        guard::not_read(target, &self.context.inputs().paths())?;
-        if self.layout == Layout::File {
-            return Ok(Vec::new());
-        }
-        let replaced: Vec<_> = locked(&self.outputs).keys().map(|folder| target.join(folder)).collect();
-        replaced.iter().try_for_each(|folder| guard::only_written_files(folder))?;
-        Ok(replaced)
     }
 
     fn output(&self, folder: &str) -> Result<Arc<dyn Output>> {
@@ -99,12 +131,12 @@ impl Files {
         }
         // The time in the name makes appended files read back in the order that they were written.
         let name = format!(
-            "part-{}-{}.{}",
+            "{folder}part-{}-{}.{}",
             jiff::Timestamp::now().as_microsecond(),
             self.stage.id(),
             self.encoding.extension()
         );
-        let output = self.encoding.clone().start(self.stage.create(&Path::new(folder).join(name))?)?;
+        let output = self.encoding.clone().start(self.stage.create(&name)?)?;
         outputs.insert(folder.to_owned(), output.clone());
         Ok(output)
     }

@@ -1,0 +1,123 @@
+//! Finds the objects that a URL names. A store has no folders, so they are read from the keys.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    File, Listing, ReadOptions,
+    file::unreadable,
+    glob::{self, Part},
+    list::{PLAIN_FOLDER, keys_above, not_found},
+    partition,
+};
+use crate::{
+    Result,
+    store::{self, Object, Service, Store, Url},
+};
+
+pub(super) fn list(url: &Url, options: &ReadOptions) -> Result<Listing> {
+    let (files, roots, skipped) = Default::default();
+    let mut search = Search { store: store::of(url)?, options, files, roots, skipped };
+    let is_glob = url.service() != Service::Web && glob::is_glob(url.key());
+    // With only `*` and `?`, a glob matches the key that is spelled like it.
+    if !is_glob || url.key().contains(['[', '{', '\\']) {
+        search.named(url)?;
+    }
+    if is_glob && search.roots.is_empty() {
+        search.matching(url)?;
+    }
+    let Search { files, roots, skipped, .. } = search;
+    if roots.is_empty() {
+        return Err(not_found(&url.to_string()));
+    }
+    let roots = roots.into_iter().map(|root| url.with_key(root).to_string().into()).collect();
+    let notes = skipped.into_iter().map(|folder| format!("skipped {}: {PLAIN_FOLDER}", url.with_key(folder))).collect();
+    Ok(Listing { files, roots, notes })
+}
+
+struct Search<'a> {
+    store: &'static dyn Store,
+    options: &'a ReadOptions,
+    files: Vec<File>,
+    roots: BTreeSet<String>,
+    skipped: BTreeSet<String>,
+}
+
+impl Search<'_> {
+    /// Adds the object with this key, or else the folder.
+    fn named(&mut self, url: &Url) -> Result<()> {
+        let failed = |error| unreadable(&url.to_string(), &error);
+        let (is_web, folder) = (url.service() == Service::Web, url.join(""));
+        let found = match if is_web || folder != *url { self.store.find(url) } else { Ok(None) } {
+            Ok(Some(object)) if is_web || object.size > 0 => return self.add(object, url.key().len()),
+            Ok(None) if is_web => return Ok(()),
+            Err(error) if is_web || error.kind() == store::FAILED => return Err(failed(error)),
+            found => found,
+        };
+        let root = url.key().trim_end_matches('/');
+        // A listing tells why it is refused, which the question for one object does not.
+        for object in self.store.list(&folder) {
+            self.add(object.map_err(failed)?, root.len())?;
+        }
+        if self.roots.is_empty() && (found.map_err(failed)?.is_some() || root.is_empty()) {
+            self.roots.insert(root.to_owned());
+        }
+        Ok(())
+    }
+
+    fn matching(&mut self, url: &Url) -> Result<()> {
+        let mut by_prefix = BTreeMap::<String, Vec<Vec<Part>>>::new();
+        for choice in glob::choices(url.key().trim_end_matches('/'))? {
+            let parts = choice.split('/').map(Part::new).collect::<Result<_>>()?;
+            by_prefix.entry(glob::fixed_prefix(&choice).to_owned()).or_default().push(parts);
+        }
+        for (prefix, patterns) in by_prefix {
+            for object in self.store.list(&url.with_key(prefix)) {
+                let object = object.map_err(|error| unreadable(&url.to_string(), &error))?;
+                if let Some(root) = patterns.iter().find_map(|parts| matched_length(parts, object.url.key())) {
+                    self.add(object, root)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The first `root` bytes of the object's key are what the path named.
+    fn add(&mut self, object: Object, root: usize) -> Result<()> {
+        let key = object.url.key();
+        let (root, below) = key.split_at(root);
+        if !self.roots.contains(root) {
+            self.roots.insert(root.to_owned());
+        }
+        // An object of no bytes has no records, and may be a folder's marker.
+        if object.size == 0 {
+            return Ok(());
+        }
+        let folder = if below.is_empty() { root.rsplit_once('/').map_or("", |(folder, _)| folder) } else { root };
+        let mut keys = keys_above(self.options, object.url.with_key(folder).to_string().as_ref())?;
+        let mut end = root.len();
+        for name in below.split_inclusive('/') {
+            end += name.len();
+            let (name, is_folder) = name.strip_suffix('/').map_or((name, false), |name| (name, !name.is_empty()));
+            match partition::key_in(name) {
+                _ if glob::is_hidden(name) => return Ok(()),
+                _ if !is_folder => {}
+                _ if self.options.recursive => keys.clear(),
+                Some(key) => keys.push(key),
+                None => {
+                    self.skipped.insert(key[..end - 1].to_owned());
+                    return Ok(());
+                }
+            }
+        }
+        let file = File::remote(self.store, object, keys);
+        self.files.extend(Some(file).filter(|file| self.options.admits(file)));
+        Ok(())
+    }
+}
+
+/// The length of the start of `key` that `parts` match, which is all of it or a folder.
+fn matched_length(parts: &[Part], key: &str) -> Option<usize> {
+    let mut names = key.split('/');
+    let lengths = parts.iter().map(|part| names.next().filter(|name| part.matches(name)).map(|name| name.len() + 1));
+    lengths.sum::<Option<usize>>().map(|length| length - 1)
+}

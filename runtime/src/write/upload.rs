@@ -1,0 +1,219 @@
+//! Output on a store. It is sent in parts as it is made, and nobody sees it before it is published.
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, Weak},
+};
+
+use super::{
+    Replaced, Stage,
+    guard::{self, SUCCESS},
+    scratch::{self, Appender, Scratch},
+    trouble,
+};
+use crate::{
+    Error, Result,
+    exec::locked,
+    store::{self, Location, Pending, Service, Store, Upload, Url},
+};
+
+/// The unfinished objects of this process.
+static DRAFTS: Mutex<Vec<Weak<Mutex<Vec<SharedDraft>>>>> = Mutex::new(Vec::new());
+
+/// Discards the parts that have been sent.
+pub fn abandon() {
+    locked(&DRAFTS).iter().filter_map(Weak::upgrade).for_each(|drafts| discard(&drafts));
+}
+
+fn discard(drafts: &Mutex<Vec<SharedDraft>>) {
+    locked(drafts).iter().for_each(|draft| locked(&draft.0).upload = None);
+}
+
+pub struct Uploads {
+    store: &'static dyn Store,
+    target: Url,
+    /// Whether the target is one object, not a folder of them.
+    single: bool,
+    drafts: Arc<Mutex<Vec<SharedDraft>>>,
+    scratch: Scratch,
+}
+
+/// An object that is being written. Its next part grows on disk, since there may be a great many partitions.
+struct Draft {
+    url: Url,
+    upload: Option<Box<dyn Upload>>,
+    part: PathBuf,
+    filled: usize,
+}
+
+#[derive(Clone)]
+struct SharedDraft(Arc<Mutex<Draft>>);
+
+impl Uploads {
+    pub fn to(target: Url, single: bool, temp_dir: &Path) -> Result<Uploads> {
+        if target.service() == Service::Web {
+            return Err(Error::unsupported("writing to a web address"));
+        }
+        let store = store::of(&target)?;
+        let scratch = Scratch::within(temp_dir).map_err(trouble(temp_dir))?;
+        let uploads = Uploads { store, target, single, drafts: Arc::default(), scratch };
+        uploads.check_kind().map_err(uploads.trouble())?;
+        let mut all = locked(&DRAFTS);
+        all.retain(|drafts| drafts.strong_count() > 0);
+        all.push(Arc::downgrade(&uploads.drafts));
+        Ok(uploads)
+    }
+
+    fn trouble(&self) -> impl FnOnce(io::Error) -> Error {
+        |error| trouble(self.target.to_string().as_ref())(error)
+    }
+
+    /// A store would let an object and a folder have one name, and readers would then see only one of them.
+    fn check_kind(&self) -> io::Result<()> {
+        let folder = self.target.join("");
+        let object = self.target.with_key(self.target.key().trim_end_matches('/'));
+        let (clash, kind) = match self.single {
+            true if folder == self.target => return Err(ErrorKind::IsADirectory.into()),
+            true => (self.store.list(&folder).next().transpose(), ErrorKind::IsADirectory),
+            false if object.key().is_empty() => return Ok(()),
+            false => (self.store.find(&object).map(|found| found.filter(|found| found.size > 0)), ErrorKind::NotADirectory),
+        };
+        match clash {
+            Ok(Some(_)) => Err(kind.into()),
+            // Some keys may write, and not look.
+            Err(error) if error.kind() != ErrorKind::PermissionDenied => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// The objects that publishing would delete, if it may.
+    fn old_objects(&self, replaced: &Replaced) -> Result<Vec<Url>> {
+        let is_read = |path: &PathBuf| {
+            matches!(Location::of(&path.to_string_lossy()), Ok(Location::Remote(url)) if self.target.holds(&url))
+        };
+        if replaced.read.iter().any(is_read) {
+            return Err(guard::is_read(&self.target));
+        }
+        let (root, mut old) = (self.target.join(""), Vec::new());
+        let folders: HashSet<_> = replaced.folders.iter().map(|folder| root.join(folder).key().to_owned()).collect();
+        let Some(prefix) = folders.iter().map(String::as_str).reduce(common_start) else { return Ok(old) };
+        for object in self.store.list(&root.with_key(prefix)) {
+            let object = object.map_err(self.trouble())?;
+            let key = object.url.key();
+            let mut ends = std::iter::once(0).chain(key.match_indices('/').map(|(at, _)| at + 1));
+            let Some((folder, name)) = ends.find(|&end| folders.contains(&key[..end])).map(|end| key.split_at(end))
+            else {
+                continue;
+            };
+            if !name.contains('/') && guard::is_written(name) {
+                old.push(object.url);
+            } else if object.size > 0 {
+                return Err(guard::is_foreign(&root.with_key(folder), &name));
+            }
+        }
+        Ok(old)
+    }
+
+    /// Makes all the new objects appear, or else takes back those that did.
+    fn finish_drafts(&self) -> io::Result<()> {
+        let drafts = locked(&self.drafts);
+        let pending: Vec<_> = drafts.iter().map(|draft| locked(&draft.0).finish()).collect();
+        // Each is waited for, or it could appear after the others were taken back.
+        let outcomes: Vec<_> = pending.into_iter().map(|pending| pending?()).collect();
+        outcomes.into_iter().collect::<io::Result<()>>().map_err(|error| {
+            let urls: Vec<_> = drafts.iter().map(|draft| locked(&draft.0).url.clone()).collect();
+            match self.single || self.store.delete(&urls).is_ok() {
+                true => error,
+                false => io::Error::new(error.kind(), format!("{error}; files named *-{}.* may be left", self.id())),
+            }
+        })
+    }
+
+    fn replace(&self, mut old: Vec<Url>) -> io::Result<()> {
+        let mark = self.target.join(SUCCESS);
+        old.retain(|url| *url != mark);
+        let was_marked = self.store.find(&mark).is_ok_and(|found| found.is_some());
+        let set_mark = || self.store.create(&mark)?.finish(Vec::new())();
+        // While old and new files lie side by side, the folder is not marked as whole.
+        if was_marked && !old.is_empty() {
+            self.store.delete(std::slice::from_ref(&mark))?;
+        }
+        self.finish_drafts()?;
+        self.store.delete(&old).map_err(|error| {
+            io::Error::new(error.kind(), format!("the new files are complete, but old ones are still there: {error}"))
+        })?;
+        set_mark()
+    }
+}
+
+impl Stage for Uploads {
+    fn id(&self) -> &str {
+        self.scratch.id()
+    }
+
+    fn create(&self, relative: &str) -> Result<Box<dyn Write + Send>> {
+        let url = if self.single { self.target.clone() } else { self.target.join(relative) };
+        let upload = Some(self.store.create(&url).map_err(self.trouble())?);
+        let _held = scratch::hold();
+        let mut drafts = locked(&self.drafts);
+        let part = self.scratch.path().join(drafts.len().to_string());
+        fs::File::create_new(&part).map_err(trouble(&part))?;
+        let draft = SharedDraft(Arc::new(Mutex::new(Draft { url, upload, part, filled: 0 })));
+        drafts.push(draft.clone());
+        Ok(Box::new(draft))
+    }
+
+    fn check(&self, replaced: &Replaced) -> Result<()> {
+        self.old_objects(replaced).map(drop)
+    }
+
+    fn publish(&self, replaced: &Replaced) -> Result<()> {
+        let old = self.old_objects(replaced)?;
+        let _held = scratch::hold();
+        if self.single { self.finish_drafts() } else { self.replace(old) }.map_err(self.trouble())
+    }
+}
+
+impl Drop for Uploads {
+    fn drop(&mut self) {
+        discard(&self.drafts);
+    }
+}
+
+impl Draft {
+    fn finish(&mut self) -> io::Result<Pending<()>> {
+        Ok(self.upload.take().ok_or_else(discarded)?.finish(fs::read(&self.part)?))
+    }
+}
+
+impl Write for SharedDraft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Draft { url, upload, part, filled } = &mut *locked(&self.0);
+        let upload = upload.as_mut().ok_or_else(discarded)?;
+        let count = Appender(&part).write(&bytes[..bytes.len().min(upload.part_size() - *filled)])?;
+        *filled += count;
+        if *filled == upload.part_size() {
+            *filled = 0;
+            let sent = upload.add(fs::read(&part)?);
+            sent.map_err(|error| io::Error::new(error.kind(), format!("{url}: {error}")))?;
+            fs::File::create(part)?;
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn discarded() -> io::Error {
+    io::Error::other("the upload was given up")
+}
+
+fn common_start<'a>(one: &'a str, other: &'a str) -> &'a str {
+    let same = one.chars().zip(other.chars()).take_while(|(one, other)| one == other);
+    &one[..same.map(|(c, _)| c.len_utf8()).sum()]
+}
