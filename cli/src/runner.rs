@@ -12,6 +12,7 @@ use sparkql_runtime::{
     Error, Settings,
     program::{Failure, match_up},
     scan::STANDARD_INPUT,
+    store::Service,
 };
 use tempfile::NamedTempFile;
 
@@ -62,10 +63,13 @@ impl<'a> Runner<'a> {
 
     /// Runs the script, in place of this process where the system allows.
     pub fn run_last(mut self) -> Result<ExitCode, Failure> {
-        let script = self.plan()?;
+        let mut script = self.plan()?;
+        let output = self.flags.iter().flatten().filter(|(name, _)| name == "output");
+        let mut outputs = output.filter_map(|(_, path)| Service::of(path.to_str()?));
+        script.with.extend(outputs.next().map(|_| plan::Connector::Stores));
         let names = script.parameters.iter().map(|parameter| &parameter.name).chain(&self.used);
         match_up(&names.map(String::as_str).collect::<Vec<_>>(), &self.parameters).map_err(Failure::Call)?;
-        let mut command = self.command(&script, |_| true)?;
+        let mut command = self.command(&mut script, |_| true)?;
         // The program has the spooled copy open, so its name can go.
         drop(self);
         #[cfg(unix)]
@@ -76,7 +80,8 @@ impl<'a> Runner<'a> {
     }
 
     /// The call of the program for `script`, with its own parameters and the flags that `wanted` picks.
-    fn command(&self, script: &plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
+    fn command(&self, script: &mut plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
+        script.with.extend(script.names_a_store(&|name| self.parameter(name)).then_some(plan::Connector::Stores));
         let rust = sparkql_compiler::program_source(script, self.source).map_err(failure(self.source))?;
         let build =
             Build { optimised: optimise::work(script) > SMALL_WORK, target: None, connectors: &script.connectors() };
@@ -110,14 +115,14 @@ impl<'a> Runner<'a> {
     }
 
     fn run_stage(&mut self, stage: plan::Script) -> Result<Vec<Vec<Option<String>>>, Failure> {
-        let stage = optimise::script(stage).map_err(failure(self.source))?;
+        let mut stage = optimise::script(stage).map_err(failure(self.source))?;
         // A later stage may read the same input.
         if self.reads_standard_input(&stage) {
             self.spool(Path::new(STANDARD_INPUT)).transpose().map_err(not_started)?;
         }
         self.used.extend(stage.parameters.iter().map(|parameter| parameter.name.clone()));
         let mut command =
-            self.command(&stage, |flag| matches!(flag, "threads" | "memory-limit" | "temp-dir" | "max-malformed"))?;
+            self.command(&mut stage, |flag| matches!(flag, "threads" | "memory-limit" | "temp-dir" | "max-malformed"))?;
         let ended = command.arg("--format=json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let ended = ended.and_then(|child| child.wait_with_output()).map_err(not_started)?;
         let said = String::from_utf8_lossy(&ended.stderr);

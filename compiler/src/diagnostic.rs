@@ -8,7 +8,7 @@ use std::{
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use sparkql_runtime::{Error, error::Printable};
+use sparkql_runtime::{Error, error::Printable, store::masked};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -60,8 +60,9 @@ impl Source {
 
     /// The lines of `span` with a mark under it, below their file and position.
     pub fn excerpt(&self, span: Span) -> String {
-        let range = self.text.floor_char_boundary(span.start)..self.text.floor_char_boundary(span.end);
-        let snippet = Snippet::source(&self.text)
+        let text = masked(&self.text);
+        let range = text.floor_char_boundary(span.start)..text.floor_char_boundary(span.end);
+        let snippet = Snippet::source(&*text)
             .path(Printable(&self.name).to_string())
             .annotation(AnnotationKind::Primary.span(range));
         Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]).trim_end().to_owned()
@@ -103,6 +104,6 @@ impl Diagnostic {
 
     /// The message as the user sees it, after `error: `.
     pub fn render(&self, source: &Source) -> String {
-        self.error.render(Some(&source.excerpt(self.span)))
+        masked(&self.error.render(Some(&source.excerpt(self.span)))).into_owned()
     }
 }

@@ -21,6 +21,8 @@ pub fn planned(source: &Source, macros: &Macros, host: &mut dyn Host) -> Result<
 pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> {
     with_large_stack(|| {
         let items = generate::program(script, source)?;
+        let stores = script.connectors().contains(&plan::Connector::Stores);
+        let supply = stores.then(|| quote::quote!(sparkql_stores::supply();));
         generate::pretty(quote::quote! {
             use sparkql_runtime as rt;
 
@@ -28,6 +30,7 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
             static ALLOCATOR: rt::program::Allocator = rt::program::Allocator;
 
             fn main() -> std::process::ExitCode {
+                #supply
                 rt::program::main(&PROGRAM)
             }
 

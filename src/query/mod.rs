@@ -136,6 +136,8 @@ impl<R: Struct + Send> Query<R> {
     }
 
     fn start(self) -> Run {
+        #[cfg(feature = "stores")]
+        sparkql_stores::supply();
         let context = Context::new(self.settings);
         let arguments = self.arguments.into_iter().map(|argument| argument.lend_to(&context)).collect();
         Run { program: self.program, arguments, context }

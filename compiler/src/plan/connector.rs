@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, fmt, str::FromStr};
 
-use super::{Format, Plan, Script, Target};
+use sparkql_runtime::store::Service;
+
+use super::{Expr, Format, Op, Plan, Script, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Connector {
@@ -68,6 +70,35 @@ impl Script {
                 }
             });
         }
+        connectors.extend(self.names_a_store(&|_| None).then_some(Connector::Stores));
         connectors
+    }
+
+    /// Whether a part of a path starts with a store's scheme. `value_of` gives the parameters that are known, by name.
+    pub fn names_a_store<'a>(&self, value_of: &dyn Fn(&str) -> Option<&'a str>) -> bool {
+        let mut found = false;
+        let mut look_at = |options: &[(String, Expr)]| {
+            let is_path = |name: &str| ["path", "badRecordsPath"].iter().any(|each| each.eq_ignore_ascii_case(name));
+            for (_, path) in options.iter().filter(|(name, _)| is_path(name)) {
+                path.visit(&mut |part| {
+                    let text = match part.op {
+                        Op::Parameter(at) => value_of(&self.parameters[at].name),
+                        _ => part.as_str(),
+                    };
+                    found |= text.is_some_and(|text| Service::of(text).is_some() || text.starts_with("://"));
+                });
+            }
+        };
+        for statement in &self.statements {
+            if let Target::Files(write) = &statement.target {
+                look_at(&write.options);
+            }
+            statement.query.plan.visit(&mut |plan| {
+                if let Plan::Scan(scan) = plan {
+                    look_at(&scan.source.options);
+                }
+            });
+        }
+        found
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, rc::Rc};
 
-use sparkql_runtime::{Column, Type, scan::METADATA};
+use sparkql_runtime::{Column, Type, scan::METADATA, store::masked};
 
 use super::{
     Resolver,
@@ -40,7 +40,7 @@ impl Resolver<'_> {
             let message = "an option must be made of constants and parameters";
             return Err(Diagnostic::new("INVALID_SQL_SYNTAX.OPTION_IS_INVALID", message, value.span));
         }
-        Ok(match typing::constant_text(&value)? {
+        without_credentials(match typing::constant_text(&value)? {
             Some(text) => Expr::string(text, value.span),
             None => typing::cast(value, Type::String)?,
         })
@@ -58,7 +58,7 @@ impl Resolver<'_> {
 
     pub(super) fn files_at(&mut self, format: &Ident, path: &Ident, options: &[Property]) -> Result<Files> {
         let mut options = self.options(options)?;
-        options.push(("path".to_owned(), Expr::string(&path.text, path.span)));
+        options.push(("path".to_owned(), without_credentials(Expr::string(&path.text, path.span))?));
         let (span, format) = (format.span.to(path.span), Some(source::format_named(&format.text, format.span)?));
         Ok(Files { name: None, format, options, schema: None, partitioned_by: Vec::new(), span })
     }
@@ -157,6 +157,18 @@ impl Resolver<'_> {
         }
         Ok(cells)
     }
+}
+
+/// What a script spells out becomes part of its plan and its program.
+fn without_credentials(option: Expr) -> Result<Expr> {
+    let mut found = false;
+    option.visit(&mut |part| found |= part.as_str().is_some_and(|text| masked(text) != text));
+    if !found {
+        return Ok(option);
+    }
+    let message = "a URL that holds a login or a signature may not be written in the script";
+    let help = "pass a web address as a parameter; a store's credentials come from the environment";
+    Err(Diagnostic::new("CREDENTIAL_IN_SCRIPT", message, option.span).with_help(help))
 }
 
 fn declared_schema(value: &Expr) -> Result<Vec<Column>> {

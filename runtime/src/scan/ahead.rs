@@ -101,7 +101,8 @@ impl Chunks {
     pub fn read_exact_at(&self, mut into: &mut [u8], mut offset: u64) -> io::Result<()> {
         while !into.is_empty() {
             let chunk = self.ask(offset / self.sizes.chunk, self.sizes.ahead).ok_or(io::ErrorKind::UnexpectedEof)?;
-            let bytes = LazyLock::force(&chunk).as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))?;
+            let bytes =
+                LazyLock::force(&chunk).as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))?;
             let count = io::Write::write(&mut into, &bytes[(offset % self.sizes.chunk) as usize..])?;
             offset += count as u64;
         }

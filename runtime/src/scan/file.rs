@@ -10,7 +10,10 @@ use std::{
 };
 
 use super::{Contents, STANDARD_INPUT, contents::shrunk, partition::Partition};
-use crate::{Arena, Error, Field, List, Type, Value, store::{Object, Service, Store}};
+use crate::{
+    Arena, Error, Field, List, Type, Value,
+    store::{Object, Service, Store},
+};
 
 /// The type of the column `_metadata`.
 pub const METADATA: Type = Type::Struct(&[

@@ -1,6 +1,9 @@
 //! Finds the objects that a URL names. A store has no folders, so they are read from the keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::ErrorKind::PermissionDenied,
+};
 
 use super::{
     File, Listing, ReadOptions,
@@ -43,25 +46,33 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Adds the object with this key, or else the folder.
+    /// Adds the folder with this key, or else the object.
     fn named(&mut self, url: &Url) -> Result<()> {
         let failed = |error| unreadable(&url.to_string(), &error);
-        let (is_web, folder) = (url.service() == Service::Web, url.join(""));
-        let found = match if is_web || folder != *url { self.store.find(url) } else { Ok(None) } {
-            Ok(Some(object)) if is_web || object.size > 0 => return self.add(object, url.key().len()),
-            Ok(None) if is_web => return Ok(()),
-            Err(error) if is_web || error.kind() == store::FAILED => return Err(failed(error)),
-            found => found,
-        };
-        let root = url.key().trim_end_matches('/');
-        // A listing tells why it is refused, which the question for one object does not.
-        for object in self.store.list(&folder) {
-            self.add(object.map_err(failed)?, root.len())?;
+        let (folder, root) = (url.join(""), url.key().trim_end_matches('/'));
+        // Some keys may read, and not list.
+        let mut refusal = None;
+        if url.service() != Service::Web {
+            for object in self.store.list(&folder) {
+                match object {
+                    Ok(object) => self.add(object, root.len())?,
+                    Err(error) if error.kind() == PermissionDenied && self.roots.is_empty() => refusal = Some(error),
+                    Err(error) => return Err(failed(error)),
+                }
+            }
+            if root.is_empty() && refusal.is_none() {
+                self.roots.insert(String::new());
+            }
+            if !self.roots.is_empty() || folder == *url {
+                return refusal.map(failed).map_or(Ok(()), Err);
+            }
         }
-        if self.roots.is_empty() && (found.map_err(failed)?.is_some() || root.is_empty()) {
-            self.roots.insert(root.to_owned());
+        match (self.store.find(url), refusal) {
+            (Ok(Some(object)), _) => self.add(object, url.key().len()),
+            // A listing tells why it is refused, which the answer about one object does not.
+            (_, Some(error)) | (Err(error), _) => Err(failed(error)),
+            (Ok(None), None) => Ok(()),
         }
-        Ok(())
     }
 
     fn matching(&mut self, url: &Url) -> Result<()> {
@@ -84,7 +95,7 @@ impl Search<'_> {
     /// The first `root` bytes of the object's key are what the path named.
     fn add(&mut self, object: Object, root: usize) -> Result<()> {
         let key = object.url.key();
-        let (root, below) = key.split_at(root);
+        let Some((root, below)) = key.split_at_checked(root) else { return Ok(()) };
         if !self.roots.contains(root) {
             self.roots.insert(root.to_owned());
         }

@@ -11,7 +11,12 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::ledger::Spotted;
-use crate::{Error, Result, json::write_string, report::Report, store::{self, Location, Service, Upload, Url}};
+use crate::{
+    Error, Result,
+    json::write_string,
+    report::Report,
+    store::{self, Location, Service, Upload, Url},
+};
 
 /// It is made for the first bad record, and written as the scan goes, so that it is there even if the run fails.
 #[derive(Default)]

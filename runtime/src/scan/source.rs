@@ -115,7 +115,8 @@ impl<F: Framing> Source<F> {
         let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
         let ledger = Ledger::new(read_options, context.clone());
         let (upcoming, opened_ahead) = (Upcoming::new(context), Mutex::default());
-        let mut source = Source { framing, table: *table, files, ledger, dealer, upcoming, opened_ahead, pipe_is_short: false };
+        let mut source =
+            Source { framing, table: *table, files, ledger, dealer, upcoming, opened_ahead, pipe_is_short: false };
         source.open_ahead()?;
         Ok(source)
     }

@@ -158,5 +158,5 @@ fn paths_name_files_as_in_spark() {
     assert_eq!(types("p/y=1", &with_base), [Type::Int, Type::String]);
     assert_eq!(listed("d/*.json", &[]).err().unwrap().condition(), "PATH_NOT_FOUND");
     let remote = list(&ReadOptions::new(&options(Path::new("s3://key:secret@bucket/x"), &[])).unwrap()).err().unwrap();
-    assert_eq!(remote.message(), "sparkql does not support paths that start with s3://");
+    assert_eq!(remote.message(), "a path that starts with s3:// may not hold a credential");
 }

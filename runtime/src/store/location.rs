@@ -101,7 +101,8 @@ impl Url {
         if !is_valid {
             return Err(invalid(wanted));
         }
-        let (key, address) = if is_web { (key.to_owned(), format!("{scheme}://{rest}")) } else { (tidy(key), "".into()) };
+        let (key, address) =
+            if is_web { (key.to_owned(), format!("{scheme}://{rest}")) } else { (tidy(key), "".into()) };
         if !is_web && key.split('/').any(|part| part == "..") {
             return Err(invalid("may not hold the folder .."));
         }
@@ -183,7 +184,7 @@ fn secrets(service: Service, rest: &str) -> Vec<Range<usize>> {
     // On a store `?` is a wildcard, and `key=` a likely folder.
     let signs = if service == Service::Web { &SIGNS[..] } else { &SIGNS[..2] };
     let is_signed = |pair: &str| {
-        let name = pair.split_once('=').map_or("", |(name, _)| name).to_ascii_lowercase();
+        let name = pair.split_once('=').filter(|(_, value)| !value.is_empty()).unwrap_or_default().0.to_lowercase();
         !name.contains('/') && signs.iter().any(|sign| name.contains(sign))
     };
     let query = rest.split_once('?').filter(|(_, query)| query.split('&').any(is_signed));

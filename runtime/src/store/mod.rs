@@ -32,11 +32,11 @@ pub trait Store: Sync {
     fn list(&self, prefix: &Url) -> Box<dyn Iterator<Item = io::Result<Object>> + '_>;
 
     /// Starts to fetch all of `range`. It fails if the object is no longer the version that was found.
-    fn read(&self, object: &Object, range: Range<u64>) -> Pending<Vec<u8>>;
+    fn read(&self, object: &Arc<Object>, range: Range<u64>) -> Pending<Vec<u8>>;
 
     fn create(&self, url: &Url) -> io::Result<Box<dyn Upload>>;
 
-    /// An object that is not there is no error.
+    /// All are in one bucket. An object that is not there is no error.
     fn delete(&self, urls: &[Url]) -> io::Result<()>;
 }
 
@@ -60,8 +60,8 @@ pub struct Object {
     pub size: u64,
     /// A timestamp, in microseconds.
     pub modified: i64,
-    /// Its entity tag, if that is known.
-    pub version: Option<String>,
+    /// Its entity tag: from the listing, or else from the first read.
+    pub version: OnceLock<String>,
     /// All its bytes, where the server would not give a part of them.
     pub copy: Option<Arc<fs::File>>,
 }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Error, Result,
     exec::locked,
-    store::{self, Location, Pending, Service, Store, Upload, Url},
+    store::{self, Location, Object, Pending, Service, Store, Upload, Url},
 };
 
 /// The unfinished objects of this process.
@@ -75,11 +75,12 @@ impl Uploads {
     fn check_kind(&self) -> io::Result<()> {
         let folder = self.target.join("");
         let object = self.target.with_key(self.target.key().trim_end_matches('/'));
+        let first = |prefix| self.store.list(prefix).next().transpose();
+        let is_object = |found: &Object| found.url == object && found.size > 0;
         let (clash, kind) = match self.single {
             true if folder == self.target => return Err(ErrorKind::IsADirectory.into()),
-            true => (self.store.list(&folder).next().transpose(), ErrorKind::IsADirectory),
-            false if object.key().is_empty() => return Ok(()),
-            false => (self.store.find(&object).map(|found| found.filter(|found| found.size > 0)), ErrorKind::NotADirectory),
+            true => (first(&folder), ErrorKind::IsADirectory),
+            false => (first(&object).map(|found| found.filter(is_object)), ErrorKind::NotADirectory),
         };
         match clash {
             Ok(Some(_)) => Err(kind.into()),
@@ -91,9 +92,7 @@ impl Uploads {
 
     /// The objects that publishing would delete, if it may.
     fn old_objects(&self, replaced: &Replaced) -> Result<Vec<Url>> {
-        let is_read = |path: &PathBuf| {
-            matches!(Location::of(&path.to_string_lossy()), Ok(Location::Remote(url)) if self.target.holds(&url))
-        };
+        let is_read = |path: &PathBuf| matches!(Location::of(&path.to_string_lossy()), Ok(Location::Remote(url)) if self.target.holds(&url));
         if replaced.read.iter().any(is_read) {
             return Err(guard::is_read(&self.target));
         }
