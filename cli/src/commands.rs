@@ -26,8 +26,8 @@ use crate::{
 pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure> {
     let text = match command {
         Command::Run { script, flags } => {
-            let settings = flags.settings();
-            return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last();
+            let (settings, format) = (flags.settings(), flags.result_format());
+            return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last(format);
         }
         Command::Build { script, output, target, with } => {
             build(&script.read()?, &output, target.as_deref(), with)?;

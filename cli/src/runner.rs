@@ -10,7 +10,7 @@ use std::{
 use sparkql_compiler::{Diagnostic, Host, Source, expand::Macros, optimise, plan};
 use sparkql_runtime::{
     Error, Settings,
-    program::{Failure, match_up},
+    program::{Failure, Format, match_up},
     scan::STANDARD_INPUT,
     store::Service,
 };
@@ -61,9 +61,10 @@ impl<'a> Runner<'a> {
         self.compile(|host| sparkql_compiler::planned(source, &Macros::default(), host))
     }
 
-    /// Runs the script, in place of this process where the system allows.
-    pub fn run_last(mut self) -> Result<ExitCode, Failure> {
+    /// Runs the script for a result in `format`, in place of this process where the system allows.
+    pub fn run_last(mut self, format: Option<Format>) -> Result<ExitCode, Failure> {
         let mut script = self.plan()?;
+        script.with.extend(format.and_then(Format::connector).and_then(|name| name.parse::<plan::Connector>().ok()));
         let output = self.flags.iter().flatten().filter(|(name, _)| name == "output");
         let mut outputs = output.filter_map(|(_, path)| Service::of(path.to_str()?));
         script.with.extend(outputs.next().map(|_| plan::Connector::Stores));

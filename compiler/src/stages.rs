@@ -20,7 +20,7 @@ pub fn planned(source: &Source, macros: &Macros, host: &mut dyn Host) -> Result<
 /// The source of a stand-alone program.
 pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> {
     with_large_stack(|| {
-        let items = generate::program(script, source)?;
+        let (items, writers) = (generate::program(script, source)?, generate::writers(&script.connectors()));
         let stores = script.connectors().contains(&plan::Connector::Stores);
         let supply = stores.then(|| quote::quote!(sparkql_stores::supply();));
         generate::pretty(quote::quote! {
@@ -31,7 +31,7 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
 
             fn main() -> std::process::ExitCode {
                 #supply
-                rt::program::main(&PROGRAM)
+                rt::program::main(&PROGRAM, #writers)
             }
 
             #items

@@ -32,6 +32,7 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+pub use self::write::writers;
 use self::{
     flow::{Flow, Resource, mentioned},
     names::Names,

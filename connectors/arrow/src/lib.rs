@@ -1,1 +1,6 @@
 //! Reads and writes Arrow for sparkql's queries.
+
+pub mod write;
+
+pub use arrow_array;
+pub use arrow_schema;

@@ -1,1 +1,3 @@
 //! Reads and writes Parquet for sparkql's queries.
+
+pub mod write;

@@ -60,6 +60,11 @@ impl Zone {
         Some(Zone { id: id.to_owned().into(), region: Some(region), fixed: 0 })
     }
 
+    /// Seconds east of UTC, unless the zone is a region.
+    pub fn fixed_offset(&self) -> Option<i32> {
+        self.region.is_none().then_some(self.fixed)
+    }
+
     /// The name that Java gives the zone.
     pub fn id(&self) -> &str {
         &self.id

@@ -97,6 +97,6 @@ impl Inputs {
 }
 
 /// A thread that panics takes its whole run down, so a poisoned lock has nothing to add.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

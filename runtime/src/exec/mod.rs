@@ -26,8 +26,8 @@ mod range;
 mod worker;
 
 pub use context::{Context, Settings};
-pub use inputs::Inputs;
-pub(crate) use inputs::{Input, locked};
+pub(crate) use inputs::Input;
+pub use inputs::{Inputs, locked};
 pub use limit::Limit;
 pub use memory::{Memory, Reservation};
 pub use range::Range;
@@ -56,7 +56,7 @@ pub trait Sink: Sync {
     fn lane<'a>(&'a self, worker: &'a Worker) -> Box<dyn Lane + 'a>;
 }
 
-/// One thread's end of a [`Sink`]. It keeps the input's order by [`Worker::wait_for_turn`].
+/// One thread's end of a [`Sink`]. It keeps the input's order by [`Worker::in_turn`] or [`Worker::wait_for_turn`].
 pub trait Lane {
     fn push(&mut self, row: &[Value]) -> Result<()>;
 

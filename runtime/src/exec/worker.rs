@@ -1,7 +1,8 @@
 //! The threads of a pipeline: who has which piece, whose turn it is, and which error counts.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
+    collections::HashMap,
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -18,7 +19,27 @@ pub struct Worker {
     crew: Arc<Crew>,
     piece: Cell<Option<u64>>,
     position: Cell<u64>,
+    put_off: RefCell<PutOff>,
+    chore: Cell<Option<Task>>,
 }
+
+type Task = Box<dyn FnOnce() -> Result<()> + Send>;
+
+/// What waits for one piece's turn, and the bytes that it holds.
+#[derive(Default)]
+struct PutOff {
+    tasks: Vec<Task>,
+    bytes: usize,
+}
+
+impl PutOff {
+    fn run(self) -> Result<()> {
+        self.tasks.into_iter().try_for_each(|task| task())
+    }
+}
+
+/// Past this many bytes that wait for their turn, threads wait with them.
+const MOST_PUT_OFF: usize = 12 << 20;
 
 #[derive(Default)]
 struct Crew {
@@ -29,11 +50,20 @@ struct Crew {
 #[derive(Default)]
 struct State {
     next_piece: u64,
-    /// The pieces that threads hold, in order.
+    /// The pieces that have not ended, in order.
     running: Vec<u64>,
+    /// Those of them that their threads have left. Whoever ends the piece before one does its tasks.
+    left: HashMap<u64, PutOff>,
+    left_bytes: usize,
     /// The failure that comes first in the input, with its piece.
     failure: Option<(u64, Error)>,
     stopped: bool,
+}
+
+impl State {
+    fn has_failed_before(&self, piece: u64) -> bool {
+        self.failure.as_ref().is_some_and(|&(failed, _)| failed < piece)
+    }
 }
 
 /// Generated code for a wide or deep query has large frames until it is optimised.
@@ -92,7 +122,8 @@ impl Crew {
 
 impl Worker {
     fn new(context: &Context, crew: Arc<Crew>) -> Worker {
-        Worker { context: context.clone(), crew, piece: Cell::new(None), position: Cell::new(0) }
+        let (piece, position, put_off, chore) = Default::default();
+        Worker { context: context.clone(), crew, piece, position, put_off, chore }
     }
 
     /// For what is computed between pipelines, such as a reader's options.
@@ -107,7 +138,8 @@ impl Worker {
     /// Ends this thread's piece and claims the next: 0, 1, 2 and so on across the pipeline's threads, until the source
     /// finds that it has no such piece. `None` after [`stop`](Self::stop).
     pub fn next_piece(&self) -> Result<Option<u64>> {
-        let mut state = self.end_piece();
+        self.leave_piece()?;
+        let mut state = self.crew.state();
         if state.failure.is_some() || self.context.is_cancelled() {
             return Err(Error::cancelled());
         }
@@ -132,10 +164,45 @@ impl Worker {
     pub fn wait_for_turn(&self) -> Result<()> {
         let Some(piece) = self.piece.get() else { return Ok(()) };
         let waited = self.crew.changed.wait_while(self.crew.state(), |state| state.running.first() != Some(&piece));
-        match &waited.unwrap_or_else(PoisonError::into_inner).failure {
-            Some((failed, _)) if *failed < piece => Err(Error::cancelled()),
-            _ => Ok(()),
+        if waited.unwrap_or_else(PoisonError::into_inner).has_failed_before(piece) {
+            return Err(Error::cancelled());
         }
+        self.put_off.take().run()
+    }
+
+    /// Has `task` done in this piece's turn, perhaps later and by another thread, so that this one need not wait.
+    /// `bytes` is the memory that the task holds.
+    pub fn in_turn(&self, bytes: usize, task: Task) -> Result<()> {
+        let Some(piece) = self.piece.get() else { return task() };
+        let mut put_off = self.put_off.borrow_mut();
+        put_off.tasks.push(task);
+        put_off.bytes += bytes;
+        let state = self.crew.state();
+        let (is_turn, has_room) =
+            (state.running.first() == Some(&piece), state.left_bytes + put_off.bytes < MOST_PUT_OFF);
+        drop((state, put_off));
+        match (is_turn, has_room) {
+            (true, _) => self.wait_for_turn(),
+            (false, true) => Ok(()),
+            (false, false) => self.do_chore().and_then(|()| self.wait_for_turn()),
+        }
+    }
+
+    /// Offers work for the next time that it would hold up no other thread. It replaces the last offer, and may never
+    /// be done.
+    pub fn offer_chore(&self, chore: Task) {
+        self.chore.set(Some(chore));
+    }
+
+    /// The first half of [`next_piece`](Self::next_piece), which can take long. A source that claims pieces under a
+    /// lock calls this before it takes the lock.
+    pub fn leave_piece(&self) -> Result<()> {
+        self.end_piece();
+        self.do_chore()
+    }
+
+    fn do_chore(&self) -> Result<()> {
+        self.chore.take().map_or(Ok(()), |chore| chore())
     }
 
     /// Tells the source that no more rows are wanted.
@@ -150,16 +217,33 @@ impl Worker {
         if overtaken || self.context.is_cancelled() { Err(Error::cancelled()) } else { Ok(!state.stopped) }
     }
 
-    fn end_piece(&self) -> MutexGuard<'_, State> {
-        let mut state = self.crew.state();
-        if let Some(piece) = self.piece.take() {
+    fn end_piece(&self) {
+        let Some(piece) = self.piece.take() else { return };
+        let (put_off, mut state) = (self.put_off.take(), self.crew.state());
+        if put_off.tasks.is_empty() {
             state.running.retain(|&running| running != piece);
-            // Waking costs a system call, and only a thread with a piece can be waiting.
-            if !state.running.is_empty() {
-                self.crew.changed.notify_all();
-            }
+        } else {
+            state.left_bytes += put_off.bytes;
+            state.left.insert(piece, put_off);
         }
-        state
+        while let Some(&first) = state.running.first()
+            && let Some(put_off) = state.left.remove(&first)
+        {
+            let bytes = put_off.bytes;
+            if !state.has_failed_before(first) {
+                drop(state);
+                self.piece.set(Some(first));
+                put_off.run().unwrap_or_else(|error| self.fail(error));
+                self.piece.set(None);
+                state = self.crew.state();
+            }
+            state.left_bytes -= bytes;
+            state.running.remove(0);
+        }
+        // Waking costs a system call, and only a thread with a piece can be waiting.
+        if !state.running.is_empty() {
+            self.crew.changed.notify_all();
+        }
     }
 
     fn fail(&self, error: Error) {
@@ -177,7 +261,7 @@ impl Drop for Worker {
         if thread::panicking() {
             self.fail(Error::cancelled());
         }
-        drop(self.end_piece());
+        self.end_piece();
     }
 }
 
@@ -200,6 +284,25 @@ mod tests {
         let seen = Mutex::new(Vec::new());
         each_piece(500, |worker, piece| worker.wait_for_turn().map(|()| seen.lock().unwrap().push(piece))).unwrap();
         assert_eq!(seen.into_inner().unwrap(), Vec::from_iter(0..500));
+    }
+
+    #[test]
+    fn tasks_keep_the_order_of_pieces_up_to_the_first_that_fails() {
+        let seen = Arc::new(Mutex::new(Vec::new()));
+        let outcome = each_piece(2000, |worker, piece| {
+            // Some pieces have no task, and some hold so much that their threads wait.
+            (0..piece % 3).try_for_each(|part| {
+                let seen = seen.clone();
+                let task = move || {
+                    seen.lock().unwrap().push((piece, part));
+                    if piece < 1501 { Ok(()) } else { Err(Error::new("FAILED", piece.to_string())) }
+                };
+                worker.in_turn(if piece % 50 == 1 { MOST_PUT_OFF } else { 1 }, Box::new(task))
+            })
+        });
+        assert_eq!(outcome.unwrap_err().message(), "1501");
+        let expected = (0..=1501).flat_map(|piece| (0..piece % 3).map(move |part| (piece, part)));
+        assert_eq!(*seen.lock().unwrap(), Vec::from_iter(expected));
     }
 
     #[test]

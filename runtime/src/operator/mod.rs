@@ -11,7 +11,7 @@ mod prefetch;
 mod recursion;
 mod rows;
 mod sort;
-mod spill;
+pub mod spill;
 mod state;
 mod store;
 #[cfg(test)]

@@ -14,14 +14,14 @@ use std::{
 use crate::{Context, Error, Result, exec::Reservation};
 
 /// One operator's chunks. Its file is made on first use, private and without a name, so it is gone after any exit.
-pub(super) struct Spill {
+pub struct Spill {
     context: Context,
     file: OnceLock<Result<File>>,
     end: AtomicU64,
 }
 
 /// Bytes that a [`Spill`] keeps.
-pub(super) enum Chunk {
+pub enum Chunk {
     InMemory { bytes: Box<[u8]>, _held: Reservation },
     OnDisk { offset: u64, length: usize },
 }
@@ -32,7 +32,7 @@ impl Chunk {
         Chunk::InMemory { bytes: bytes.into(), _held: context.memory().reserve(bytes.len()) }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         match self {
             Chunk::InMemory { bytes, .. } => bytes.len(),
             Chunk::OnDisk { length, .. } => *length,

@@ -50,6 +50,8 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    Parquet,
+    Arrow,
 }
 
 impl Format {
@@ -58,12 +60,47 @@ impl Format {
             "txt" => Some(Format::Table),
             "json" | "jsonl" | "ndjson" => Some(Format::Json),
             "csv" | "tsv" => Some(Format::Csv),
+            "parquet" => Some(Format::Parquet),
+            "arrow" | "arrows" | "feather" | "ipc" => Some(Format::Arrow),
             _ => None,
+        }
+    }
+
+    /// The name of the connector that writes it, unless the runtime does. These formats are not text.
+    pub fn connector(self) -> Option<&'static str> {
+        match self {
+            Format::Table | Format::Json | Format::Csv => None,
+            Format::Parquet => Some("parquet"),
+            Format::Arrow => Some("arrow"),
         }
     }
 }
 
 impl RunFlags {
+    /// Where the result goes, unless to standard output.
+    pub fn output_path(&self) -> Option<&str> {
+        self.output.as_deref().filter(|&path| !matches!(path, "-" | "/dev/stdout" | "/dev/fd/1"))
+    }
+
+    /// The extension of `--output` in lower case, and the compression that an ending after it names.
+    pub(super) fn endings(&self) -> (Option<String>, Option<&'static str>) {
+        let name = self.output_path().unwrap_or_default().trim_end_matches('/').to_ascii_lowercase();
+        let codecs = [(".gz", "gzip"), (".zst", "zstd"), (".bz2", "bzip2")];
+        let (name, codec) = codecs
+            .iter()
+            .find_map(|&(ending, codec)| Some((name.strip_suffix(ending)?, Some(codec))))
+            .unwrap_or((&name, None));
+        (name.rsplit_once('.').map(|(_, extension)| extension.to_owned()), codec)
+    }
+
+    /// The format of the result, if the flags tell it.
+    pub fn result_format(&self) -> Option<Format> {
+        self.format.or_else(|| match self.output_path() {
+            Some(_) => Format::of_extension(&self.endings().0?),
+            None => Some(Format::Table),
+        })
+    }
+
     pub fn settings(&self) -> Settings {
         let defaults = Settings::default();
         Settings {

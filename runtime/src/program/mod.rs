@@ -16,6 +16,7 @@ pub use flags::{Format, RunFlags, name_and_value};
 /// It asks for huge pages, which take most of the cost out of first touching a large table.
 pub use mimalloc::MiMalloc as Allocator;
 pub use parameters::match_up;
+pub use result::Writers;
 
 use crate::{Arena, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
 
@@ -49,11 +50,11 @@ impl Failure {
 }
 
 /// Runs `program` as its command line says.
-pub fn main(program: &Program) -> ExitCode {
+pub fn main(program: &Program, writers: Writers) -> ExitCode {
     let command = RunFlags::augment_args(Command::new("query")).about("A query compiled by sparkql");
     let matches = command.after_help(parameter_help(program)).get_matches();
     let flags = RunFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    run(program, &flags).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
+    run(program, &flags, writers).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
 }
 
 fn parameter_help(program: &Program) -> String {
@@ -69,12 +70,12 @@ fn free_promptly_if_short(context: &Context) {
     }
 }
 
-fn run(program: &Program, flags: &RunFlags) -> Result<(), Failure> {
+fn run(program: &Program, flags: &RunFlags, writers: Writers) -> Result<(), Failure> {
     let (arena, zone) = (Arena::new(), Zone::prepare(program.zone)?);
     let parameters = parameters::bind(program.parameters, &flags.parameters, &zone, &arena).map_err(Failure::Call)?;
     let context = Context::new(flags.settings());
     free_promptly_if_short(&context);
-    let destination = result::Destination::choose(program.columns, flags)?;
+    let destination = result::Destination::choose(program.columns, flags, writers)?;
     #[cfg(unix)]
     clean_up_on_signals();
     let outcome = progress::watching(&context, |bar| {

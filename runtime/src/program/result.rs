@@ -1,6 +1,9 @@
 //! Where a program's result goes, and in which format.
 
-use std::io::{self, IsTerminal, Write};
+use std::{
+    fs,
+    io::{self, IsTerminal, Write},
+};
 
 use indicatif::ProgressBar;
 
@@ -14,50 +17,62 @@ use crate::{
     write::{Files, Layout},
 };
 
+/// The formats of the connectors that a program links.
+#[derive(Clone, Copy)]
+pub struct Writers {
+    pub parquet: Option<output::Format>,
+    /// For files, and for streams.
+    pub arrow: Option<[output::Format; 2]>,
+}
+
 pub struct Destination<'a> {
     /// `None` if the script only writes files.
     columns: Option<&'static [Column]>,
-    format: Format,
+    format: output::Format,
     options: Options,
     path: Option<&'a str>,
     partition_by: Vec<usize>,
 }
 
 impl<'a> Destination<'a> {
-    pub fn choose(columns: Option<&'static [Column]>, flags: &'a RunFlags) -> Result<Self, Failure> {
-        let path = flags.output.as_deref().filter(|&path| !matches!(path, "-" | "/dev/stdout" | "/dev/fd/1"));
+    pub fn choose(columns: Option<&'static [Column]>, flags: &'a RunFlags, writers: Writers) -> Result<Self, Failure> {
+        let (path, (extension, codec)) = (flags.output_path(), flags.endings());
         if path.is_some() && columns.is_none() {
             return Err(Failure::Call("--output needs a script that ends in a query".into()));
         }
-        let name = path.unwrap_or_default().to_ascii_lowercase();
-        let mut endings = name.trim_end_matches('/').rsplit('.').peekable();
-        let codec = endings.next_if(|ending| ["gz", "zst", "bz2"].contains(ending));
-        let ending = endings.next().filter(|_| name.contains('.'));
-        let format = flags.format.or(path.map_or(Some(Format::Table), |_| ending.and_then(Format::of_extension)));
-        let format =
-            format.filter(|&format| format != Format::Table || (codec.is_none() && flags.partition_by.is_empty()));
-        let format = format.ok_or_else(|| {
-            Failure::Call(format!(
-                "{} does not say how to write it; add --format csv or --format json",
-                path.unwrap_or("-")
-            ))
+        let chosen = flags.result_format();
+        let chosen =
+            chosen.filter(|&format| format != Format::Table || (codec.is_none() && flags.partition_by.is_empty()));
+        let chosen = chosen.ok_or_else(|| {
+            let path = path.unwrap_or("-");
+            Failure::Call(format!("{path} does not say how to write it; add --format csv, json, parquet or arrow"))
         })?;
-        let mut options = match format {
-            Format::Csv => Options::new(&[("header", "true"), ("sep", if ending == Some("tsv") { "\t" } else { "," })]),
+        // A script that only writes files has no result to show.
+        let chosen = if columns.is_some() { chosen } else { Format::Json };
+        let name = chosen.connector().unwrap_or_default();
+        if chosen.connector().is_some() {
+            check_binary(name, path, codec)?;
+        }
+        let format: Option<output::Format> = match (chosen, path) {
+            (Format::Csv, _) => Some(output::csv),
+            (Format::Json, _) => Some(output::json),
+            (Format::Table, Some(_)) => Some(|columns, _, zone| Ok(output::table(columns, Screen::File, zone))),
+            (Format::Table, None) => Some(|columns, _, zone| Ok(output::table(columns, Screen::of_stdout(), zone))),
+            (Format::Parquet, _) => writers.parquet,
+            (Format::Arrow, Some(_)) if extension.as_deref() != Some("arrows") => writers.arrow.map(|[file, _]| file),
+            (Format::Arrow, _) => writers.arrow.map(|[_, stream]| stream),
+        };
+        let format = format.ok_or_else(|| {
+            Failure::Call(format!("this program cannot write {name}; build it with `sparkql build --with {name}`"))
+        })?;
+        let separator = if extension.as_deref() == Some("tsv") { "\t" } else { "," };
+        let mut options = match chosen {
+            Format::Csv => Options::new(&[("header", "true"), ("sep", separator)]),
             Format::Json => Options::new(&[("ignoreNullFields", "false")]),
-            Format::Table => Options::default(),
+            _ => Options::default(),
         };
         if let Some(codec) = codec {
-            options.set(
-                "compression",
-                if codec == "gz" {
-                    "gzip"
-                } else if codec == "zst" {
-                    "zstd"
-                } else {
-                    "bzip2"
-                },
-            );
+            options.set("compression", codec);
         }
         options.set("path", path.unwrap_or_default());
         let position = |name: &String| {
@@ -78,13 +93,7 @@ impl<'a> Destination<'a> {
         bar: &ProgressBar,
         run: impl FnOnce(&dyn Sink) -> Result<()>,
     ) -> Result<()> {
-        let format: output::Format = match (self.format, self.path) {
-            (Format::Csv, _) => output::csv,
-            (Format::Json, _) => output::json,
-            (Format::Table, Some(_)) => |columns, _, zone| Ok(output::table(columns, Screen::File, zone)),
-            (Format::Table, None) => |columns, _, zone| Ok(output::table(columns, Screen::of_stdout(), zone)),
-        };
-        let columns = self.columns.unwrap_or_default();
+        let (format, columns) = (self.format, self.columns.unwrap_or_default());
         if self.path.is_some() {
             let layout = if self.partition_by.is_empty() { Layout::File } else { Layout::Overwrite };
             let files = Files::create(context, format, columns, &self.partition_by, &self.options, zone, layout)?;
@@ -98,6 +107,26 @@ impl<'a> Destination<'a> {
         let output = format(columns, &self.options, zone)?.start(out)?;
         run(&output).and_then(|()| output.close())
     }
+}
+
+/// Refuses what only a format of text can do.
+fn check_binary(format: &str, path: Option<&str>, codec: Option<&str>) -> Result<(), Failure> {
+    if let (Some(path), Some(codec)) = (path, codec) {
+        return Err(Failure::Call(format!(
+            "{path} would not be a {codec} file, since {format} is compressed from within"
+        )));
+    }
+    if path.map_or_else(|| io::stdout().is_terminal(), is_terminal) {
+        return Err(Failure::Call(format!("{format} is not text for a terminal; add --output FILE, or use a pipe")));
+    }
+    Ok(())
+}
+
+/// Only a device is opened to find out, since opening a pipe waits for its other end.
+fn is_terminal(path: &str) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    fs::metadata(path).is_ok_and(|found| found.file_type().is_char_device())
+        && fs::File::options().write(true).open(path).is_ok_and(|device| device.is_terminal())
 }
 
 /// Standard output on a terminal. The first rows end the progress bar, and control characters are escaped.

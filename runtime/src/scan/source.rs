@@ -166,6 +166,7 @@ impl<F: Framing> Source<F> {
     pub fn each_piece(&self, worker: &Worker, visit: &mut Visit<F>) -> Result<()> {
         let mut hand = Hand { worker, visit, buffer: Buffer::default(), scratch: F::Scratch::default() };
         loop {
+            worker.leave_piece()?;
             let mut dealer = locked(&self.dealer);
             let Some(number) = worker.next_piece()? else { return Ok(()) };
             let dealt = self.deal(&mut dealer, &mut hand);

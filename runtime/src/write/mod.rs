@@ -111,7 +111,13 @@ impl Files {
 
     /// Completes the files, and puts them at the path.
     pub fn publish(self) -> Result<()> {
-        locked(&self.outputs).values().try_for_each(|output| output.close())?;
+        let outputs: Vec<_> = locked(&self.outputs).values().cloned().collect();
+        self.context.pipeline(outputs.len(), &|worker| {
+            while let Some(output) = worker.next_piece()?.and_then(|piece| outputs.get(piece as usize)) {
+                output.close()?;
+            }
+            Ok(())
+        })?;
         self.stage.publish(&self.replaced())
     }
 

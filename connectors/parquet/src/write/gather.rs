@@ -1,0 +1,113 @@
+//! Gathers the blocks of each file's next row group, within one budget for all the files of a write.
+//!
+//! With many partitions, blocks wait in a temporary file. To write them at once would make tiny row groups, whose
+//! footers would themselves fill the memory.
+
+use std::{mem, sync::Arc};
+
+use sparkql_runtime::{
+    Context, Result,
+    operator::spill::{Chunk, Spill},
+};
+
+/// A row group is full at this many bytes of blocks, or this many rows.
+const GROUP_SIZE: usize = 16 << 20;
+const GROUP_ROWS: usize = 1 << 20;
+
+/// The bytes of blocks that all files may hold in memory.
+const MOST_HELD: usize = 24 << 20;
+
+/// When memory is short, a row group of this size is ended rather than spilled.
+const FAIR_GROUP_SIZE: usize = 4 << 20;
+
+/// A block of less is joined to the one before.
+const SMALL_BLOCK: usize = 4 << 10;
+
+/// The rows of one row group.
+#[derive(Default)]
+pub struct Gathered {
+    pub file: usize,
+    /// Its place among the file's row groups.
+    pub number: usize,
+    pub rows: usize,
+    pub size: usize,
+    /// The first blocks.
+    spilled: Vec<(Arc<Spill>, Chunk)>,
+    blocks: Vec<Vec<u8>>,
+    /// The memory that `blocks` take.
+    held: usize,
+}
+
+impl Gathered {
+    pub fn into_blocks(self) -> Result<Vec<Vec<u8>>> {
+        let read = self.spilled.iter().map(|(spill, chunk)| {
+            let mut bytes = Vec::new();
+            spill.read(chunk, &mut bytes)?;
+            Ok(bytes)
+        });
+        read.chain(self.blocks.into_iter().map(Ok)).collect()
+    }
+}
+
+#[derive(Default)]
+pub struct Gatherer {
+    /// By the file's number.
+    open: Vec<Gathered>,
+    held: usize,
+    spill: Option<Arc<Spill>>,
+}
+
+impl Gatherer {
+    /// Gives the file's number.
+    pub fn add_file(&mut self) -> usize {
+        self.open.push(Gathered { file: self.open.len(), ..Gathered::default() });
+        self.open.len() - 1
+    }
+
+    /// Adds a block to a file. Gives a row group, of any file, if it is time to write one.
+    pub fn add(&mut self, context: &Context, file: usize, rows: usize, block: Vec<u8>) -> Result<Option<Gathered>> {
+        let group = &mut self.open[file];
+        group.rows += rows;
+        group.size += block.len();
+        let grown = match group.blocks.last_mut() {
+            Some(last) if block.len() < SMALL_BLOCK && last.len() < 16 * SMALL_BLOCK => {
+                let before = last.capacity();
+                last.extend_from_slice(&block);
+                last.capacity() - before
+            }
+            _ => {
+                let capacity = block.capacity();
+                group.blocks.push(block);
+                capacity
+            }
+        };
+        group.held += grown;
+        self.held += grown;
+        if group.size >= GROUP_SIZE || group.rows >= GROUP_ROWS {
+            return Ok(Some(self.take(file)));
+        }
+        if self.held <= MOST_HELD {
+            return Ok(None);
+        }
+        match self.open.iter().max_by_key(|group| group.held).filter(|largest| largest.held >= FAIR_GROUP_SIZE) {
+            Some(largest) => Ok(Some(self.take(largest.file))),
+            None => self.spill_all(context).map(|()| None),
+        }
+    }
+
+    /// Ends a file's row group, which may have no rows.
+    pub fn take(&mut self, file: usize) -> Gathered {
+        let group = &mut self.open[file];
+        self.held -= group.held;
+        mem::replace(group, Gathered { file, number: group.number + 1, ..Gathered::default() })
+    }
+
+    fn spill_all(&mut self, context: &Context) -> Result<()> {
+        let spill = self.spill.get_or_insert_with(|| Arc::new(Spill::new(context)));
+        for group in self.open.iter_mut().filter(|group| group.held > 0) {
+            group.spilled.push((spill.clone(), spill.write(&mem::take(&mut group.blocks).concat())?));
+            self.held -= mem::take(&mut group.held);
+        }
+        Ok(())
+    }
+}
