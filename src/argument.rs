@@ -58,6 +58,8 @@ impl Bound {
             Origin::Path(path) => return Bound::Path(path),
             Origin::Bytes(bytes) => context.inputs().bind(&name, Cursor::new(bytes)),
             Origin::Reader(reader) => context.inputs().bind(&name, reader),
+            #[cfg(feature = "arrow")]
+            Origin::Batches(batches) => batches.bind(context, &name),
         }
         Bound::Text(name)
     }

@@ -17,7 +17,16 @@ pub use sparkql_compiler::{Diagnostic, Span, expand::Macros, syntax};
 use sparkql_compiler::{
     Source,
     module::{self, Setting},
+    plan::Connector,
 };
+use sparkql_runtime::scan::Surveyor;
+
+const SURVEYORS: &[(Connector, Surveyor)] = &[
+    #[cfg(feature = "arrow")]
+    (Connector::Arrow, sparkql_arrow::survey),
+    #[cfg(feature = "parquet")]
+    (Connector::Parquet, sparkql_parquet::survey),
+];
 
 /// Compiles the query files in `folder`, with no derives or macros added.
 pub fn compile_dir(folder: impl AsRef<Path>) -> Result<(), Error> {
@@ -112,7 +121,10 @@ impl Config {
         let attributes =
             self.attributes.parse().map_err(|error| Error(format!("{} is not Rust: {error}", self.attributes)))?;
         let source = Source::read(file).map_err(trouble(file))?;
-        let module = module::compile(&source, Setting { macros: &self.macros, attributes, base: PathBuf::new() });
+        let module = module::compile(
+            &source,
+            Setting { macros: &self.macros, attributes, base: PathBuf::new(), surveyors: SURVEYORS },
+        );
         Ok(module.map_err(|mistake| mistake.render(&source)).map(|module| {
             module.depends_on.iter().for_each(|path| watch(path));
             module.items

@@ -6,6 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+#[cfg(feature = "arrow")]
+use sparkql_arrow::{arrow_array::RecordBatch, read::Batches};
+
 use crate::argument::Bound;
 
 /// A path, a glob or a reader, for a parameter that is the whole path of the files that a query reads.
@@ -27,6 +30,8 @@ pub(crate) enum Origin {
     Path(PathBuf),
     Bytes(Vec<u8>),
     Reader(Box<dyn Read + Send>),
+    #[cfg(feature = "arrow")]
+    Batches(Batches),
 }
 
 impl Source {
@@ -35,10 +40,22 @@ impl Source {
         Source(Origin::Reader(Box::new(reader)))
     }
 
+    /// Takes Arrow batches as far as the rows are wanted, for a source whose format is `arrow`.
+    ///
+    /// A `RecordBatch`, or a `Vec` of them, is a source as it is. Columns are found by name, as in a file.
+    #[cfg(feature = "arrow")]
+    pub fn batches<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static>(
+        batches: impl IntoIterator<Item = Result<RecordBatch, E>, IntoIter: Send + 'static>,
+    ) -> Source {
+        Source(Origin::Batches(Batches::new(batches.into_iter().map(|batch| batch.map_err(io::Error::other)))))
+    }
+
     /// Whether it has at most `most` bytes. To know that of a reader, it reads ahead.
     pub(crate) fn is_within(&mut self, most: u64) -> bool {
         match &mut self.0 {
             Origin::Path(path) => is_file_within(path, most),
+            #[cfg(feature = "arrow")]
+            Origin::Batches(_) => false,
             Origin::Bytes(bytes) => bytes.len() as u64 <= most,
             Origin::Reader(reader) => {
                 let mut start = Vec::new();
@@ -77,6 +94,8 @@ impl fmt::Debug for Source {
             Origin::Path(path) => path.fmt(out),
             Origin::Bytes(bytes) => write!(out, "{} bytes", bytes.len()),
             Origin::Reader(_) => out.write_str("a reader"),
+            #[cfg(feature = "arrow")]
+            Origin::Batches(_) => out.write_str("batches"),
         }
     }
 }
@@ -97,6 +116,20 @@ paths!(&str, String, &String, &Path, PathBuf, &PathBuf);
 impl From<Vec<u8>> for Source {
     fn from(content: Vec<u8>) -> Source {
         Source(Origin::Bytes(content))
+    }
+}
+
+#[cfg(feature = "arrow")]
+impl From<Vec<RecordBatch>> for Source {
+    fn from(batches: Vec<RecordBatch>) -> Source {
+        Source::batches(batches.into_iter().map(io::Result::Ok))
+    }
+}
+
+#[cfg(feature = "arrow")]
+impl From<RecordBatch> for Source {
+    fn from(batch: RecordBatch) -> Source {
+        vec![batch].into()
     }
 }
 
@@ -135,3 +168,7 @@ pub trait FromBytes: Into<Source> {
 
 impl FromBytes for Vec<u8> {}
 impl FromBytes for Source {}
+#[cfg(feature = "arrow")]
+impl FromBytes for RecordBatch {}
+#[cfg(feature = "arrow")]
+impl FromBytes for Vec<RecordBatch> {}

@@ -2,14 +2,15 @@
 
 use std::{
     ffi::OsString,
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     process::{Command, ExitCode, Stdio},
 };
 
 use sparkql_compiler::{Diagnostic, Host, Source, expand::Macros, optimise, plan};
 use sparkql_runtime::{
-    Error, Settings,
+    Error, Options, Settings,
     program::{Failure, Format, match_up},
     scan::STANDARD_INPUT,
     store::Service,
@@ -98,6 +99,24 @@ impl<'a> Runner<'a> {
         Ok(command)
     }
 
+    /// What `connector` says about some files, through a program that is the same for every query.
+    fn ask(&self, connector: plan::Connector, options: &Options) -> Result<Result<String, Error>, Failure> {
+        let stores = options.get("path").and_then(Service::of).map(|_| plan::Connector::Stores);
+        let connectors = &stores.into_iter().chain([connector]).collect();
+        let rust = sparkql_compiler::surveyor_source(connector, connectors);
+        let mut command =
+            Command::new(self.cache.program(&rust, Build { optimised: false, target: None, connectors })?);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(not_started)?;
+        let asked = child.stdin.take().map(|mut input| input.write_all(options.to_text().as_bytes()));
+        let ended = asked.transpose().and(child.wait_with_output()).map_err(not_started)?;
+        let answer = String::from_utf8_lossy(&ended.stdout);
+        if ended.status.success() {
+            return Ok(Ok(answer.into_owned()));
+        }
+        let error = Error::from_text(&answer);
+        error.map(Err).ok_or_else(|| Failure::Run(format!("the connector {connector} ended with {}", ended.status)))
+    }
+
     fn reads_standard_input(&self, stage: &plan::Script) -> bool {
         let names_it = |path: &plan::Expr| {
             match path.op {
@@ -179,6 +198,13 @@ impl Host for Runner<'_> {
                 _ => io::copy(&mut fs::File::open(pipe)?, copy.as_file_mut())?,
             };
             Ok(self.spooled.insert((pipe.to_owned(), copy)).1.path().to_owned())
+        }))
+    }
+
+    fn survey(&mut self, connector: plan::Connector, options: &Options) -> Option<sparkql_runtime::Result<String>> {
+        Some(self.ask(connector, options).unwrap_or_else(|failure| {
+            self.stage_failure = Some(failure);
+            Err(Error::cancelled())
         }))
     }
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use sparkql_runtime::{Result, Settings};
+use sparkql_runtime::{Options, Result, Settings};
 
-use crate::plan::Script;
+use crate::plan::{Connector, Script};
 
 /// A front end's knowledge of the world. The defaults suit one that fixes everything at compile time.
 pub trait Host {
@@ -33,6 +33,12 @@ pub trait Host {
 
     /// Offers an inferred schema to keep. The key stands for the options, and for the files' names, sizes and times.
     fn remember_schema(&mut self, _key: &str, _schema: &str) {}
+
+    /// Calls the function `survey` of `connector` with these options, and gives its answer as text. `None` if this
+    /// front end cannot.
+    fn survey(&mut self, _connector: Connector, _options: &Options) -> Option<Result<String>> {
+        None
+    }
 
     /// Saves what a pipe holds, so that it can be read for its schema and then again, and gives the copy. The copy must
     /// then be the program's standard input. `pipe` is `-` for standard input, and may be asked for more than once.

@@ -20,4 +20,4 @@ pub mod typing;
 
 pub use diagnostic::{Diagnostic, Result, Source, Span};
 pub use host::Host;
-pub use stages::{expanded, planned, program_source};
+pub use stages::{expanded, planned, program_source, surveyor_source};

@@ -38,3 +38,11 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
         })
     })
 }
+
+/// The source of the program that puts a question to `connector`, and links `linked`.
+pub fn surveyor_source(connector: plan::Connector, linked: &plan::Connectors) -> String {
+    let supply = if linked.contains(&plan::Connector::Stores) { "sparkql_stores::supply();" } else { "" };
+    format!(
+        "fn main() -> std::process::ExitCode {{ {supply} sparkql_runtime::program::survey(sparkql_{connector}::survey) }}"
+    )
+}

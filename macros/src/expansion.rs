@@ -8,14 +8,22 @@ use sparkql_compiler::{
     Source,
     expand::Macros,
     module::{self, Kind, Parameter, Setting},
+    plan::Connector,
 };
-use sparkql_runtime::error::nearest;
+use sparkql_runtime::{error::nearest, scan::Surveyor};
 use syn::{Error, Expr, ExprLit, Lit, LitStr, Result, ext::IdentExt, spanned::Spanned};
 
 use crate::input::{Argument, Module};
 
 /// A macro can tell cargo of a file only by including it, and rustc then reads all of it.
 const LARGEST_WATCHED: u64 = 16 << 20;
+
+const SURVEYORS: &[(Connector, Surveyor)] = &[
+    #[cfg(feature = "arrow")]
+    (Connector::Arrow, sparkql_arrow::survey),
+    #[cfg(feature = "parquet")]
+    (Connector::Parquet, sparkql_parquet::survey),
+];
 
 pub struct Script {
     source: Source,
@@ -44,7 +52,7 @@ impl Script {
 
     /// The items of the script's module, and its parameters.
     fn compile(&self, attributes: TokenStream) -> Result<(TokenStream, Vec<Parameter>)> {
-        let setting = Setting { macros: &Macros::default(), attributes, base: package_folder() };
+        let setting = Setting { macros: &Macros::default(), attributes, base: package_folder(), surveyors: SURVEYORS };
         let module = module::compile(&self.source, setting)
             .map_err(|mistake| Error::new(self.span, mistake.render(&self.source)))?;
         let items: TokenStream = module.items.parse()?;

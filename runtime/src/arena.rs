@@ -46,6 +46,12 @@ impl Arena {
         self.bump.alloc_slice_fill_copy(count, item)
     }
 
+    /// As [`collect`](Self::collect), with no check for room at each item.
+    #[inline]
+    pub fn exactly<T: Copy>(&self, items: impl ExactSizeIterator<Item = T>) -> &mut [T] {
+        self.bump.alloc_slice_fill_iter(items)
+    }
+
     #[inline]
     pub fn one<T: Copy>(&self, item: T) -> &T {
         self.bump.alloc(item)

@@ -69,6 +69,13 @@ impl Error {
         self
     }
 
+    /// For an error that is about a file as a whole.
+    #[must_use]
+    pub fn in_file(mut self, file: &str) -> Error {
+        self.0.message = format!("cannot read {file}: {}", self.0.message);
+        self
+    }
+
     /// For the error of a row that was held back, which [`with_place`](Self::with_place) would blame on a later one.
     #[must_use]
     pub(crate) fn without_place(mut self) -> Error {
@@ -88,6 +95,14 @@ impl Error {
 
     pub fn message(&self) -> &str {
         &self.0.message
+    }
+
+    pub(crate) fn notes(&self) -> &[String] {
+        &self.0.notes
+    }
+
+    pub(crate) fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
     }
 
     /// The file of the record that caused the error.

@@ -71,7 +71,9 @@ impl Cache {
         let (source, built) = (work.path().join("query.rs"), work.path().join("query"));
         fs::write(&source, rust).map_err(trouble(&source))?;
         let mut rustc = Command::new(tool::rustc());
-        rustc.args(["--edition=2024", "--cap-lints=allow", "-Cpanic=abort", "-Cembed-bitcode=no"]);
+        rustc.args(["--edition=2024", "--cap-lints=allow", "-Cembed-bitcode=no"]);
+        // A connector catches the panics with which its library meets a damaged file.
+        rustc.args(build.connectors.is_empty().then_some("-Cpanic=abort"));
         rustc.args(if build.optimised {
             ["-Copt-level=3", "-Ccodegen-units=1"]
         } else {

@@ -22,6 +22,8 @@ struct Pipeline {
     story: Vec<String>,
     /// What each thread does before its first block.
     start: Vec<TokenStream>,
+    /// What it does before each block's first row.
+    before_rows: TokenStream,
     /// The stages before `last`, each with the join that ends it.
     earlier: Vec<(Stage, Handover)>,
     last: Stage,
@@ -77,12 +79,13 @@ impl Resource {
 impl Flow {
     /// The records of the resource `source`, each in turn as `record`.
     pub fn over(source: &Ident, story: impl Into<String>) -> Flow {
-        let (start, earlier, last, limits) = Default::default();
+        let (start, before_rows, earlier, last, limits) = Default::default();
         Flow(vec![Pipeline {
             source: source.clone(),
             drains: false,
             story: vec![story.into()],
             start,
+            before_rows,
             earlier,
             last,
             limits,
@@ -119,6 +122,11 @@ impl Flow {
     /// Adds statements that each thread runs once, before its first block.
     pub fn start(&mut self, statements: TokenStream) {
         self.0.iter_mut().for_each(|pipeline| pipeline.start.push(statements.clone()));
+    }
+
+    /// Adds statements that look at the source's `block`, before its rows.
+    pub fn before_rows(&mut self, statements: TokenStream) {
+        self.0.iter_mut().for_each(|pipeline| pipeline.before_rows.extend(statements.clone()));
     }
 
     /// Gives each thread a lane, and calls its `end_block` and `finish`.
@@ -257,7 +265,7 @@ impl Pipeline {
 
     /// Takes the source's records through the first stage.
     fn scan(&self) -> TokenStream {
-        let (Pipeline { source, limits, .. }, (row, end_block)) = (self, self.stage(0));
+        let (Pipeline { source, before_rows, limits, .. }, (row, end_block)) = (self, self.stage(0));
         let (open_arena, reset_arena) = mentioned(&row)
             .contains("arena")
             .then(|| (quote!(let mut scratch = rt::Arena::new();), quote!(scratch.reset(); let arena = &scratch;)))
@@ -283,6 +291,7 @@ impl Pipeline {
             #open_arena
             #source.each_block(worker, &mut |block| {
                 #file
+                #before_rows
                 #records
                 #end_block
                 #stop

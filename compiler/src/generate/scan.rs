@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use sparkql_runtime::{
     Type,
     scan::{METADATA, Role},
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Result,
-    plan::{Column, ColumnId, Expr, Format, Op, Plan, Read, Scan, Script},
+    plan::{Column, ColumnId, ColumnTest, Expr, Format, Op, Plan, Read, Scan, Script},
 };
 
 /// What all of a script does with its sources.
@@ -93,24 +93,39 @@ impl Uses {
 impl Generator<'_> {
     pub(super) fn scan(&mut self, scan: &Scan) -> Result<Flow> {
         let source = &scan.source;
-        let reader = match source.format {
-            Format::Csv => quote!(rt::csv::Scan),
-            Format::Json => quote!(rt::json_reader::Scan),
-            Format::Text => quote!(rt::scan::text::Scan),
-            Format::Parquet => quote!(sparkql_parquet::Scan),
-            Format::Arrow => quote!(sparkql_arrow::Scan),
+        let module = match source.format {
+            Format::Csv => quote!(rt::csv),
+            Format::Json => quote!(rt::json_reader),
+            Format::Text => quote!(rt::scan::text),
+            Format::Parquet => quote!(sparkql_parquet),
+            Format::Arrow => quote!(sparkql_arrow),
         };
+        let reader = quote!(#module::Scan);
+        let open = if source.format.is_columnar() { quote!(#module::open) } else { quote!(#reader::open) };
         let (table, options) = (self.table(scan), self.options(&source.options)?);
-        let mut opened = self.attempt(quote!(#reader::open(context, &#table, &#options)), source.span);
+        let mut opened = self.attempt(quote!(#open(context, &#table, &#options)), source.span);
         if let Some(condition) = Expr::all(scan.file_filters.clone()) {
             let bindings = self.file_columns(scan, &quote!(file), &|column| condition.reads(column.id));
             let holds = self.condition(&condition)?;
             opened = quote!(#opened.keep_files(&mut |file| { #bindings Ok(#holds) })?);
         }
+        for test in &scan.tests {
+            opened.extend(self.only_where(test)?);
+        }
         let mut flow = Flow::over(&self.resource(&source.name, reader, opened), format!("Scan {}", source.name));
-        flow.push(self.record_columns(scan));
+        self.record_columns(scan, &mut flow);
         flow.push(self.file_columns(scan, &quote!(file), &|_| true));
         Ok(flow)
+    }
+
+    /// The call that tells a connector's scan of a test.
+    fn only_where(&mut self, ColumnTest { column, fields, test, operands }: &ColumnTest) -> Result<TokenStream> {
+        let (column, fields) = (number(*column), fields.iter().copied().map(number));
+        let test = format_ident!("{}", format!("{test:?}"));
+        let operands = operands.iter().map(|operand| Ok(self.expr(operand)?.boxed())).collect::<Result<Vec<_>>>()?;
+        Ok(
+            quote!(.only_where(#column, &[#(#fields),*], rt::scan::Test::#test, (|| Ok(arena.list(&[#(#operands),*])))())),
+        )
     }
 
     /// An `rt::Options` of string expressions.
@@ -162,22 +177,25 @@ impl Generator<'_> {
         self.constant(&format!("{} table", source.name), quote!(rt::scan::Table), table)
     }
 
-    /// Binds the columns that come from an `rt::scan::Record`, which has just those that are read.
-    fn record_columns(&mut self, scan: &Scan) -> TokenStream {
+    /// Binds the columns that come from an `rt::scan::Record` or a connector's block, which have just those that are read.
+    fn record_columns(&mut self, scan: &Scan, flow: &mut Flow) {
         let data = |&(column, read)| if let Read::Data(position) = read { Some((column, position)) } else { None };
         let mut positions: Vec<_> = scan.columns.iter().filter_map(data).map(|(_, position)| position).collect();
         positions.sort_unstable();
         positions.dedup();
-        let mut bindings = TokenStream::new();
         for (column, position) in scan.columns.iter().filter_map(data) {
             let (place, native) = (number(positions.partition_point(|&other| other < position)), native(column.ty));
-            let value = match scan.source.schema[position].nullable {
-                true => Code::new(quote!(record.get::<#native>(#place)), column.ty, true),
-                false => Code::new(quote!(record.required::<#native>(#place)), column.ty, false),
+            let sparkql_runtime::Column { name, nullable, .. } = scan.source.schema[position];
+            let get = if nullable { quote!(get) } else { quote!(required) };
+            let value = if scan.source.format.is_columnar() {
+                let values = self.names.fresh(&format!("{name} column"));
+                flow.before_rows(quote!(let #values = block.column::<#native>(#place);));
+                quote!(#values.#get(record))
+            } else {
+                quote!(record.#get::<#native>(#place))
             };
-            bindings.extend(self.bind(column, &value));
+            flow.push(self.bind(column, &Code::new(value, column.ty, nullable)));
         }
-        bindings
     }
 
     /// Binds those of the `wanted` columns that come from `file`, an `&rt::scan::File`.

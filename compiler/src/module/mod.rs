@@ -8,12 +8,13 @@ use std::path::PathBuf;
 pub use parameters::{Kind, Parameter};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use sparkql_runtime::{Context, Error, Options, scan::Surveyor, store::Service};
 
 use crate::{
     Diagnostic, Host, Result, Source, Span,
     expand::Macros,
     generate,
-    plan::{Op, Plan, Script, Target, path_among},
+    plan::{Connector, Op, Plan, Script, Target, path_among},
     syntax::with_large_stack,
 };
 
@@ -33,14 +34,17 @@ pub struct Setting<'a> {
     pub attributes: TokenStream,
     /// The folder against which relative paths are looked at while compiling.
     pub base: PathBuf,
+    /// The connectors that the front end links, to ask them about local files.
+    pub surveyors: &'a [(Connector, Surveyor)],
 }
 
-struct Files {
+struct Files<'a> {
+    surveyors: &'a [(Connector, Surveyor)],
     base: PathBuf,
     seen: Vec<PathBuf>,
 }
 
-impl Host for Files {
+impl Host for Files<'_> {
     fn base(&self) -> PathBuf {
         self.base.clone()
     }
@@ -48,11 +52,17 @@ impl Host for Files {
     fn depends_on(&mut self, file: PathBuf) {
         self.seen.push(file);
     }
+
+    fn survey(&mut self, connector: Connector, options: &Options) -> Option<Result<String, Error>> {
+        let is_local = options.get("path").and_then(Service::of).is_none();
+        let (_, survey) = self.surveyors.iter().find(|&&(linked, _)| linked == connector && is_local)?;
+        Some(survey(&Context::new(self.settings()), options).map(|survey| survey.to_text()))
+    }
 }
 
-pub fn compile(source: &Source, Setting { macros, attributes, base }: Setting) -> Result<Module> {
+pub fn compile(source: &Source, Setting { macros, attributes, base, surveyors }: Setting) -> Result<Module> {
     with_large_stack(|| {
-        let mut files = Files { base, seen: Vec::new() };
+        let mut files = Files { surveyors, base, seen: Vec::new() };
         let script = crate::planned(source, macros, &mut files)?;
         let parameters = parameters::of(&script)?;
         let result = script.statements.last().filter(|last| matches!(last.target, Target::Result));
@@ -90,6 +100,7 @@ fn inputs<'a>(script: &'a Script, parameters: &[Parameter]) -> Option<Vec<&'a st
     let mut paths = Some(Vec::new());
     for statement in &script.statements {
         statement.query.plan.visit(&mut |plan| match plan {
+            Plan::Scan(scan) if scan.source.format.is_columnar() => paths = None,
             Plan::Scan(scan) => match path_among(&scan.source.options).map(|path| (&path.op, path.as_str())) {
                 Some((&Op::Parameter(at), _)) if parameters[at].kind == Kind::Source => {}
                 Some((_, Some(path))) => paths.iter_mut().for_each(|paths| paths.push(path)),

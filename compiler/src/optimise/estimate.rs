@@ -11,6 +11,10 @@ pub fn work(script: &Script) -> f64 {
     for statement in &script.statements {
         statement.query.plan.visit(&mut |plan| {
             rows += match plan {
+                // A few bytes of a compressed column may hold many rows.
+                Plan::Scan(scan) if scan.source.format.is_columnar() => {
+                    scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 10.0).max(estimate(plan, false))
+                }
                 // A record that is large is much work, however few there are.
                 Plan::Scan(scan) => scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 30.0),
                 _ => estimate(plan, false),
@@ -35,9 +39,13 @@ fn estimate(plan: &Plan, filtered: bool) -> f64 {
         |expr: &Expr| if let Some(&Literal::Integer(number)) = expr.as_literal() { Some(number as f64) } else { None };
     let rows = match plan {
         Plan::Scan(scan) => {
-            let record_bytes =
-                if scan.source.format == Format::Csv { 10 * scan.source.schema.len().max(1) } else { 200 };
-            scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / record_bytes as f64)
+            let record_bytes = match scan.source.format {
+                Format::Json | Format::Text => 200,
+                Format::Csv | Format::Arrow => 10 * scan.source.schema.len().max(1),
+                _ => 4 * scan.source.schema.len().max(1),
+            };
+            let guess = scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / record_bytes as f64);
+            scan.source.rows.map_or(guess, |rows| rows as f64)
         }
         Plan::Values { rows, .. } => rows.len() as f64,
         Plan::Range { start, end, step, .. } => match (number(start), number(end), number(step)) {

@@ -10,6 +10,7 @@ mod join_order;
 mod paths;
 mod prune;
 mod push_filters;
+mod scan_tests;
 mod share;
 mod stores;
 mod subqueries;
@@ -38,6 +39,7 @@ const RULES: &[Rule] = &[
     inline::inline_single_uses,
     paths::follow_before_storing,
     prune::prune_columns,
+    scan_tests::tell_scans,
     paths::find_keys_together,
     paths::split_steps,
     share::share_subexpressions,

@@ -33,12 +33,15 @@ fn line(plan: &Plan) -> Option<String> {
     let own = listed(plan.own_columns());
     Some(match plan {
         Plan::Keep { .. } => return None,
-        Plan::Scan(Scan { source, file_filters, .. }) => {
+        Plan::Scan(Scan { source, file_filters, tests, .. }) => {
+            let mut tested: Vec<_> = tests.iter().map(|test| source.schema[test.column].name).collect();
+            tested.dedup();
             format!(
-                "Scan {:?} {} {own}{}",
+                "Scan {:?} {} {own}{}{}",
                 source.format,
                 path(&source.options),
-                clause("in files where", file_filters)
+                clause("in files where", file_filters),
+                clause("skipping by", tested)
             )
         }
         Plan::Values { rows, .. } => format!("Values {own} ({} rows)", rows.len()),

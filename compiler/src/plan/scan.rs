@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use sparkql_runtime::scan::Test;
+
 use super::{Column, Expr};
 use crate::Span;
 
@@ -12,6 +14,13 @@ pub enum Format {
     Text,
     Parquet,
     Arrow,
+}
+
+impl Format {
+    /// Whether its files state their own schema, and keep each column apart.
+    pub fn is_columnar(self) -> bool {
+        !matches!(self, Format::Csv | Format::Json | Format::Text)
+    }
 }
 
 /// Files with their schema. All uses of a view share one, so that its malformed records are reported once.
@@ -31,6 +40,8 @@ pub struct FileSource {
     pub partitions: Vec<sparkql_runtime::Column>,
     /// The size of the files, if they could be seen at compile time.
     pub bytes: Option<u64>,
+    /// About how many rows they have, if they told.
+    pub rows: Option<u64>,
     pub span: Span,
 }
 
@@ -40,6 +51,19 @@ pub struct Scan {
     pub columns: Vec<(Column, Read)>,
     /// Conditions on partition columns alone. A file that fails one is not opened.
     pub file_filters: Vec<Expr>,
+    /// The filter above the scan keeps no row that fails one, so the scan may leave such rows out.
+    pub tests: Vec<ColumnTest>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ColumnTest {
+    /// Among the columns of the schema.
+    pub column: usize,
+    /// The positions of the struct fields that lead from there to the value.
+    pub fields: Vec<usize>,
+    pub test: Test,
+    /// They read no column.
+    pub operands: Vec<Expr>,
 }
 
 /// Where a scan's column comes from.

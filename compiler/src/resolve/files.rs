@@ -128,7 +128,7 @@ impl Resolver<'_> {
             names.push(Attribute { column, qualifier: None, reach });
         }
         Table {
-            plan: Plan::Scan(Scan { source, columns, file_filters: Vec::new() }),
+            plan: Plan::Scan(Scan { source, columns, file_filters: Vec::new(), tests: Vec::new() }),
             names: names.into_iter().collect(),
         }
     }

@@ -23,6 +23,23 @@ const FORMATS: [(&str, Format); 6] = [
     ("arrow", Format::Arrow),
 ];
 
+/// Those of all readers, less the ones that are about text.
+const COLUMNAR_OPTIONS: &[&str] = &[
+    "path",
+    "mergeSchema",
+    "mode",
+    "maxMalformed",
+    "compression",
+    "timeZone",
+    "basePath",
+    "recursiveFileLookup",
+    "pathGlobFilter",
+    "modifiedBefore",
+    "modifiedAfter",
+    "ignoreMissingFiles",
+    "ignoreCorruptFiles",
+];
+
 /// The format that follows `USING`, or stands before a path in backquotes.
 pub fn format_named(name: &str, span: Span) -> Result<Format> {
     if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
@@ -93,14 +110,15 @@ fn guessed(given: &Given, declared: Option<&[Column]>) -> Option<Format> {
 }
 
 pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
-    let (reader, own) = match format {
-        Format::Csv => ("the CSV reader", csv::OPTIONS),
-        Format::Json => ("the JSON reader", json_reader::OPTIONS),
-        Format::Text => ("the text reader", text::OPTIONS),
-        Format::Parquet | Format::Arrow => return Err(Diagnostic::unsupported("reading this format", given.span)),
+    let (reader, own, common) = match format {
+        Format::Csv => ("the CSV reader", csv::OPTIONS, scan::OPTIONS),
+        Format::Json => ("the JSON reader", json_reader::OPTIONS, scan::OPTIONS),
+        Format::Text => ("the text reader", text::OPTIONS, scan::OPTIONS),
+        Format::Parquet => ("the Parquet reader", &["datetimeRebaseMode", "int96RebaseMode"][..], COLUMNAR_OPTIONS),
+        Format::Arrow => ("the Arrow reader", &[][..], COLUMNAR_OPTIONS),
     };
     for (name, span) in given.names() {
-        check_name(name, reader, &[own, scan::OPTIONS, COMPILE_TIME, &[scan::ASSUMED_FORMAT]])
+        check_name(name, reader, &[own, common, COMPILE_TIME, &[scan::ASSUMED_FORMAT]])
             .map_err(Diagnostic::at(span))?;
     }
     given.check(|options| {
@@ -109,7 +127,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
             Format::Csv => Csv::new(options).map(drop),
             Format::Json => JsonOptions::new(options).map(drop),
             Format::Text => text::separator(options).map(drop),
-            Format::Parquet | Format::Arrow => Ok(()),
+            Format::Parquet | Format::Arrow => options.flag("mergeSchema").map(drop),
         }
     })
 }

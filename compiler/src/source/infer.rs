@@ -1,6 +1,6 @@
 //! Gets the schema of files that have none declared: from the host's memory, or by reading them.
 
-use std::fs;
+use std::{fmt::Debug, fs, path::PathBuf};
 
 use sha2::{Digest, Sha256};
 use sparkql_runtime::{
@@ -9,7 +9,7 @@ use sparkql_runtime::{
 };
 
 use super::{format, options::Given};
-use crate::{Diagnostic, Host, Result, plan::Format, syntax::parse_schema};
+use crate::{Diagnostic, Host, Result, Span, plan::Format, syntax::parse_schema};
 
 /// Fewer bytes than this are read faster than a schema is remembered.
 const WORTH_REMEMBERING: u64 = 1 << 20;
@@ -24,29 +24,20 @@ pub(super) fn schema(
 ) -> Result<Vec<Column>> {
     given.require_values()?;
     let span = given.span_of("path");
-    let cannot = |why: &str| Diagnostic::new("UNABLE_TO_INFER_SCHEMA", format!("cannot infer a schema: {why}"), span);
     let context = Context::new(Settings { max_malformed: None, ..host.settings() });
     let mut options = options.clone();
     // Only that it is set counts: malformed records then have no column.
     if given.has("badRecordsPath") {
         options.set("badRecordsPath", "");
     }
-    match &listing.files[..] {
-        [] => return Err(listing.notes.iter().take(5).fold(cannot("there are no files"), Diagnostic::with_note)),
-        [pipe] if pipe.is_stream() => {
-            let Some(copy) = host.spool(&pipe.path) else {
-                let help = "write the schema, or name a file like it with the option sample";
-                return Err(cannot(&format!("{} can be read only once", pipe.name)).with_help(help));
-            };
-            let copy = copy.and_then(fs::File::open);
-            let copy = copy.map_err(|error| cannot(&format!("cannot save {}: {error}", pipe.name)))?;
-            context.inputs().bind_file(STANDARD_INPUT, copy);
-            options.set("path", STANDARD_INPUT);
-            given.set("path", STANDARD_INPUT);
-        }
-        _ => {}
+    if let Some(copy) = spooled(listing, host, span)? {
+        let copy = fs::File::open(copy).map_err(|error| cannot(&format!("cannot save the input: {error}"), span))?;
+        context.inputs().bind_file(STANDARD_INPUT, copy);
+        options.set("path", STANDARD_INPUT);
+        given.set("path", STANDARD_INPUT);
     }
-    let key = key_for(format, &options, &listing.files);
+    let bytes = listing.files.iter().map(|file| file.size).sum::<Option<u64>>();
+    let key = (bytes >= Some(WORTH_REMEMBERING)).then(|| key_for(&format, &options, &listing.files));
     let remembered = key.as_ref().and_then(|key| parse_schema(&host.remembered_schema(key)?).ok());
     if let Some(columns) = remembered {
         return Ok(columns);
@@ -64,12 +55,31 @@ pub(super) fn schema(
     Ok(columns)
 }
 
-fn key_for(format: Format, options: &Options, files: &[File]) -> Option<String> {
-    files.iter().map(|file| file.size).sum::<Option<u64>>().filter(|&bytes| bytes >= WORTH_REMEMBERING)?;
+/// The copy of a pipe, if that is what `listing` has. It fails if there is nothing to infer a schema from.
+pub(super) fn spooled(listing: &Listing, host: &mut dyn Host, span: Span) -> Result<Option<PathBuf>> {
+    match &listing.files[..] {
+        [] => Err(listing.notes.iter().take(5).fold(cannot("there are no files", span), Diagnostic::with_note)),
+        [pipe] if pipe.is_stream() => {
+            let Some(copy) = host.spool(&pipe.path) else {
+                let help = "write the schema, or name a file like it with the option sample";
+                return Err(cannot(&format!("{} can be read only once", pipe.name), span).with_help(help));
+            };
+            copy.map(Some).map_err(|error| cannot(&format!("cannot save {}: {error}", pipe.name), span))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn cannot(why: &str, span: Span) -> Diagnostic {
+    Diagnostic::new("UNABLE_TO_INFER_SCHEMA", format!("cannot infer a schema: {why}"), span)
+}
+
+/// What stands for all that could change the answer of `reader`.
+pub(super) fn key_for(reader: &dyn Debug, options: &Options, files: &[File]) -> String {
     let mut digest = Sha256::new();
-    digest.update(format!("{:?}", (env!("CARGO_PKG_VERSION"), format, options, std::env::current_dir().ok())));
+    digest.update(format!("{:?}", (env!("CARGO_PKG_VERSION"), reader, options, std::env::current_dir().ok())));
     files.iter().for_each(|file| digest.update(format!("{:?}", (&file.path, file.size, file.modified))));
-    Some(format!("{:x}", digest.finalize()))
+    format!("{:x}", digest.finalize())
 }
 
 fn count_fields(ty: Type) -> usize {

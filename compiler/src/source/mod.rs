@@ -1,11 +1,12 @@
 //! Turns the mention of some files into a [`FileSource`]: checks its options, and settles its columns.
 //!
-//! This stage looks at files through the runtime's own readers. It never sees the query that they are read for.
+//! This stage looks at files through the runtime's own readers, or asks a connector through the host. It never sees the query that they are read for.
 
 mod columns;
 mod format;
 mod infer;
 mod options;
+mod survey;
 
 use std::rc::Rc;
 
@@ -13,6 +14,7 @@ pub use format::format_named;
 use sparkql_runtime::{
     Column,
     scan::{self, Listing, ReadOptions},
+    store::Service,
 };
 
 use self::options::Given;
@@ -56,19 +58,27 @@ pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
     format::check_options(format, &given)?;
     // The format may have added defaults.
     let listing = listing.and_then(|(_, listing)| Ok((given.for_looking(&host.base())?, listing)));
-    let found = listing.as_ref().map_or(Vec::new(), |(_, listing)| scan::infer_partitions(&listing.files));
+    let mut found = listing.as_ref().map_or(Vec::new(), |(_, listing)| scan::infer_partitions(&listing.files));
     let is_declared = declared.is_some();
-    let all = match declared.or_else(|| format::fixed_schema(format, &common)) {
-        Some(columns) => columns,
-        None => infer::schema(format, &mut given, listing.as_ref().map_err(Clone::clone)?, host)?,
+    let mut bytes = listing.as_ref().ok().and_then(|(_, listing)| listing.files.iter().map(|file| file.size).sum());
+    let mut rows = None;
+    let all = match (declared.or_else(|| format::fixed_schema(format, &common)), format.connector()) {
+        (Some(columns), _) => columns,
+        (None, Some(connector)) => {
+            let is_remote = given.visible_path().and_then(Service::of).is_some();
+            let local = (!is_remote).then(|| listing.as_ref().map(|(_, listing)| listing).map_err(Clone::clone));
+            let survey = survey::survey(connector, &mut given, local.transpose()?, host)?;
+            (found, bytes, rows) = (survey.partitions, survey.bytes, survey.rows);
+            survey.columns
+        }
+        (None, None) => infer::schema(format, &mut given, listing.as_ref().map_err(Clone::clone)?, host)?,
     };
     let located = Diagnostic::at(span);
     let (schema, partitions) =
         columns::settle(format, all, is_declared, found, &partitioned_by, &common).map_err(located)?;
-    let bytes = listing.ok().and_then(|(_, listing)| listing.files.iter().map(|file| file.size).sum());
     let name = name.unwrap_or_else(|| given.shown_path());
     let roles = schema.iter().map(|column| common.role_of(column)).collect();
-    Ok(Rc::new(FileSource { id, name, format, options: given.for_run(), schema, roles, partitions, bytes, span }))
+    Ok(Rc::new(FileSource { id, name, format, options: given.for_run(), schema, roles, partitions, bytes, rows, span }))
 }
 
 /// The files that the compiler may look at, and the options that name them. An error counts only where they are needed.

@@ -1,6 +1,8 @@
 //! Reads and writes Arrow for sparkql's queries.
 
+pub mod read;
 pub mod write;
 
 pub use arrow_array;
 pub use arrow_schema;
+pub use read::{Scan, open, survey};

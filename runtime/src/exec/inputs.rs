@@ -1,6 +1,7 @@
 //! What a run knows of its input as a whole: the streams that it was given, the files that it reads, and how far it is.
 
 use std::{
+    any::Any,
     collections::HashMap,
     fs,
     io::{self, Read},
@@ -15,6 +16,7 @@ use std::{
 pub struct Inputs {
     /// `None` for a stream that has been read, and is gone.
     streams: Mutex<HashMap<String, Option<Input>>>,
+    objects: Mutex<HashMap<String, Arc<dyn Any + Send + Sync>>>,
     paths: Mutex<Vec<PathBuf>>,
     bytes_done: AtomicU64,
     bytes_total: AtomicU64,
@@ -35,6 +37,16 @@ impl Inputs {
     /// Makes a source whose path is `name` read the whole of `file`.
     pub fn bind_file(&self, name: &str, file: fs::File) {
         locked(&self.streams).insert(name.to_owned(), Some(Input::File(Arc::new(file))));
+    }
+
+    /// Keeps `object` for the connector that reads the path `name`. Any other reader of it is told `why_not`.
+    pub fn bind_object(&self, name: &str, object: Arc<dyn Any + Send + Sync>, why_not: &'static str) {
+        self.bind(name, Refusal(why_not));
+        locked(&self.objects).insert(name.to_owned(), object);
+    }
+
+    pub fn object<T: Any + Send + Sync>(&self, name: &str) -> Option<Arc<T>> {
+        locked(&self.objects).get(name)?.clone().downcast().ok()
     }
 
     /// The bytes that have been read, and the size of the files that scans have found so far. A pipe adds to the
@@ -93,6 +105,14 @@ impl Inputs {
         };
         streams.insert(name.to_owned(), Some(Input::File(file.clone())));
         Ok(Input::File(file))
+    }
+}
+
+struct Refusal(&'static str);
+
+impl Read for Refusal {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, self.0))
     }
 }
 

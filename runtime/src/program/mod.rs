@@ -4,6 +4,7 @@ mod flags;
 mod parameters;
 mod progress;
 mod result;
+mod survey;
 
 use std::{
     fs,
@@ -17,6 +18,7 @@ pub use flags::{Format, RunFlags, name_and_value};
 pub use mimalloc::MiMalloc as Allocator;
 pub use parameters::match_up;
 pub use result::Writers;
+pub use survey::survey;
 
 use crate::{Arena, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
 

@@ -58,6 +58,11 @@ impl Contents {
         }
     }
 
+    /// The bytes from `offset` on. Each read of them is one of the file.
+    pub fn reader(&self, offset: u64) -> Onward {
+        Onward { contents: self.clone(), offset }
+    }
+
     pub fn read_exact_at(&self, into: &mut [u8], offset: u64) -> io::Result<()> {
         match &self.place {
             _ if into.is_empty() => Ok(()),
@@ -68,6 +73,26 @@ impl Contents {
                 self.read(offset..offset.saturating_add(into.len() as u64)).map(|bytes| into.copy_from_slice(&bytes))
             }
         }
+    }
+}
+
+pub struct Onward {
+    contents: Contents,
+    offset: u64,
+}
+
+impl Onward {
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+}
+
+impl io::Read for Onward {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let count = (into.len() as u64).min(self.contents.size.saturating_sub(self.offset));
+        self.contents.read_exact_at(&mut into[..count as usize], self.offset)?;
+        self.offset += count;
+        Ok(count as usize)
     }
 }
 

@@ -15,7 +15,7 @@ pub fn format_by_extension(path: &str) -> Option<&'static str> {
         "json" | "jsonl" | "ndjson" | "geojson" => "json",
         "txt" | "text" | "log" => "text",
         "parquet" => "parquet",
-        "arrow" | "feather" => "arrow",
+        "arrow" | "arrows" | "feather" | "ipc" => "arrow",
         _ => return None,
     })
 }

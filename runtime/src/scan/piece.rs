@@ -71,6 +71,12 @@ impl Piece<'_> {
         self.known = (offset, lines);
     }
 
+    /// For a piece without text: makes the offset 0 stand for the file's row with this number, from 0.
+    pub fn at_row(&mut self, row: u64) -> &mut Self {
+        (self.start, self.known) = (row, (0, row as usize));
+        self
+    }
+
     /// Fails if the record is past the limit. Only a piece that is itself longer than the limit can hold such a record.
     #[inline]
     pub fn check_length(&mut self, record: Range<usize>) -> Result<()> {

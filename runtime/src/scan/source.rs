@@ -11,15 +11,14 @@ use std::{
 };
 
 use super::{
-    Boundary, File, Framing, Listing, Mode, Piece, ReadOptions, Role, Table,
+    Boundary, File, Files, Framing, Mode, Piece, ReadOptions, Role, Table,
     ahead::Upcoming,
     buffer::Buffer,
     cursor::{Cut, Mark, Reader},
     decode::{self, Plain, Raw, Text},
     file::unreadable,
-    format,
+    files,
     ledger::{Ledger, Tally},
-    list, partition,
     piece::Account,
 };
 use crate::{
@@ -102,18 +101,8 @@ struct Hand<'a, 'v, F: Framing> {
 impl<F: Framing> Source<F> {
     /// Finds the files. `options` has `timeZone` set to the session's, unless the user set it or it is UTC.
     pub fn open(context: &Context, table: &Table, options: &Options, framing: F) -> Result<Source<F>> {
-        let read_options = ReadOptions::new(options)?;
-        let inputs = context.inputs();
-        let Listing { mut files, roots, notes } = match inputs.is_bound(&read_options.path) {
-            true => Listing::of_stream(&read_options.path),
-            false => list(&read_options)?,
-        };
-        format::check_assumed(&files, options)?;
-        partition::assign(&mut files, table, &read_options.zone)?;
-        inputs.add_paths(roots.iter().chain(files.iter().map(|file| &file.path)).map(AsRef::as_ref));
-        notes.into_iter().for_each(|note| context.report_mut().add_note(table.id, note));
+        let Files { files, ledger, .. } = Files::list(context, table, options)?;
         let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
-        let ledger = Ledger::new(read_options, context.clone());
         let (upcoming, opened_ahead) = (Upcoming::new(context), Mutex::default());
         let mut source =
             Source { framing, table: *table, files, ledger, dealer, upcoming, opened_ahead, pipe_is_short: false };
@@ -123,12 +112,7 @@ impl<F: Framing> Source<F> {
 
     /// Leaves out the files for which `wanted` is false, unopened.
     pub fn keep_files(&mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<()> {
-        for file in mem::take(&mut self.files) {
-            if wanted(&file)? {
-                self.files.push(file);
-            }
-        }
-        Ok(())
+        files::keep(&mut self.files, wanted)
     }
 
     pub fn files(&self) -> &[File] {
@@ -212,10 +196,7 @@ impl<F: Framing> Source<F> {
         if !file.is_stream() {
             return decode::open(file);
         }
-        let context = &self.ledger.context;
-        let folder = || context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir);
-        let save_in = self.table.rescanned.then(folder);
-        let take = || context.inputs().take(&file.path.to_string_lossy(), save_in.as_deref(), || decode::open(file));
+        let take = || files::take_stream(&self.ledger.context, &self.table, file);
         locked(&self.opened_ahead).take().map_or_else(take, Ok)
     }
 

@@ -38,6 +38,19 @@ pub enum Role {
     Rescued,
 }
 
+/// What a filter demands of a value, in a form that a file's statistics can answer. Null passes only `Null`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    Null,
+    NotNull,
+    Less,
+    AtMost,
+    AtLeast,
+    Greater,
+    /// It equals one of the operands.
+    Among,
+}
+
 impl Table {
     /// A table for reading files to find their schema.
     pub const EMPTY: Table = Table::new(0, &[]);

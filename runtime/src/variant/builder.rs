@@ -81,7 +81,7 @@ impl Builder {
         match variant.exact_view(arena) {
             View::Null => self.null(),
             View::Scalar(scalar) => self.scalar(scalar),
-            View::Uuid(uuid) => self.primitive(id::UUID, &uuid.to_be_bytes()),
+            View::Uuid(uuid) => self.uuid(uuid),
             View::Array => {
                 let array = self.open();
                 for element in variant.elements() {
@@ -134,6 +134,10 @@ impl Builder {
 
     pub fn null(&mut self) {
         self.primitive(id::NULL, &[]);
+    }
+
+    pub fn uuid(&mut self, uuid: u128) {
+        self.primitive(id::UUID, &uuid.to_be_bytes());
     }
 
     fn scalar(&mut self, Typed { value, ty }: Typed) {

@@ -5,6 +5,7 @@
 
 mod binary;
 mod builder;
+mod draft;
 mod edit;
 mod names;
 mod path;
@@ -17,11 +18,12 @@ use std::cmp::Ordering;
 
 use binary::{Container, Encoded};
 use builder::Builder;
+pub use draft::Draft;
 pub use edit::{Edit, Target, strip_nulls};
 pub use names::Names;
 pub use path::{Path, Step};
 pub use schema::Schema;
-pub(crate) use text::write_uuid;
+pub use text::write_uuid;
 
 use crate::{
     Arena, Decimal, Error, Result, Type, Typed, Value,
