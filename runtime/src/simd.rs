@@ -42,3 +42,13 @@ pub fn compresses_natively(level: Level) -> bool {
 pub fn prefix_xor(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, by| bits ^ (bits << by))
 }
+
+/// The first bytes of `text`, with spaces for any that it lacks.
+#[inline(always)]
+pub fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
+    text.first_chunk().copied().unwrap_or_else(|| {
+        let mut block = [b' '; N];
+        block[..text.len()].copy_from_slice(text);
+        block
+    })
+}

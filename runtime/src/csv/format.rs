@@ -75,6 +75,7 @@ pub struct Csv {
 pub struct Scratch {
     pub(super) index: Option<Index>,
     pub(super) parsed: Parsed,
+    pub(super) unquoted: Vec<u8>,
 }
 
 impl Csv {

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 use super::{
     format::{Csv, Scratch},
     head::Layout,
-    kernel::{Fields, Index, Kernel, Outcome, ROWS, Span, Spans, WINDOW, each_row, leading_zeros},
+    kernel::{Fields, Index, Kernel, Outcome, ROWS, Span, Spans, WINDOW, each_row, leading_zeros, undouble},
     plain::{Form, Parsed},
 };
 
@@ -42,6 +42,7 @@ pub struct Walk<'a> {
     pub mended: Option<String>,
     level: Level,
     index: &'a mut Index,
+    unquoted: &'a mut Vec<u8>,
     uses_kernels: bool,
     window: Range<usize>,
     lines_before_window: usize,
@@ -77,6 +78,7 @@ impl<'a> Walk<'a> {
             mended: None,
             level: level.unwrap_or_else(crate::simd::level),
             index,
+            unquoted: &mut scratch.unquoted,
             uses_kernels: level.is_some(),
             window: 0..0,
             lines_before_window: 0,
@@ -155,9 +157,14 @@ impl<'a> Walk<'a> {
     pub fn field(&mut self, row: usize, place: usize) -> Option<&str> {
         let (span, dialect) = (self.span(row, place), &self.layout.dialect);
         if let Some(text) = self.utf8.and_then(|window| window.get(span.start()..span.end()))
-            && !(dialect.trims_start || dialect.trims_end || text.bytes().next() == dialect.quote)
+            && !(dialect.trims_start || dialect.trims_end)
         {
-            return self.csv.text_of(text, Form::Bare);
+            let Some(quote) = dialect.quote.filter(|&quote| text.as_bytes().first() == Some(&quote)) else {
+                return self.csv.text_of(text, Form::Bare);
+            };
+            let inner = &self.text[self.window.start + span.start() + 1..];
+            let bytes = undouble(self.level, inner, text.len() - 2, quote, self.unquoted);
+            return self.csv.text_of(simdutf8::basic::from_utf8(bytes).ok()?, Form::Quoted);
         }
         self.parsed.whole(dialect, span.of(&self.text[self.window.start..]), 1);
         let (bytes, form) = self.parsed.field(0)?;
@@ -204,20 +211,21 @@ impl<'a> Walk<'a> {
             && may_be_quoted != 0
             && (kernel == Kernel::Text || each_row(may_be_quoted).find_map(first_byte) == Some(quote))
         {
-            let mut quoted = 0;
-            for row in each_row(may_be_quoted) {
-                let is_quoted = usize::from(text.get(Span(spans[row]).start()) == Some(&quote));
-                spans[row] = Span(spans[row]).shrunk(is_quoted, is_quoted).0;
-                quoted |= (is_quoted as u64) << row;
+            let is_quoted = |span: u32| text.get(Span(span).start()) == Some(&quote);
+            let has_doubled = |&row: &usize| is_quoted(spans[row]) && has_inner(quote, Span(spans[row]).of(text));
+            if kernel == Kernel::Text {
+                let doubled = each_row(self.index.doubled(self.batch.start) & may_be_quoted).filter(has_doubled);
+                declined = doubled.fold(0, |rows, row| rows | 1 << row);
             }
-            let is_empty_null = csv.text_of("", Form::Quoted).is_none();
-            if self.index.has_doubled_quotes() && kernel == Kernel::Text || !is_empty_null {
-                for row in each_row(quoted) {
-                    let field = Span(spans[row]).of(text);
-                    declined |=
-                        u64::from(if field.is_empty() { !is_empty_null } else { memchr(quote, field).is_some() })
-                            << row;
-                }
+            if csv.text_of("", Form::Quoted).is_some() {
+                let empty = each_row(may_be_quoted).filter(|&row| Span(spans[row]).of(text) == [quote; 2]);
+                declined = empty.fold(declined, |rows, row| rows | 1 << row);
+            }
+            let unquote =
+                |span: &mut u32| *span = Span(*span).shrunk(is_quoted(*span).into(), is_quoted(*span).into()).0;
+            match may_be_quoted.count_ones() as usize > spans.len() / 2 {
+                true => spans.iter_mut().for_each(unquote),
+                false => each_row(may_be_quoted).for_each(|row| unquote(&mut spans[row])),
             }
         }
         if let null @ [first, ..] = csv.null_value.as_bytes() {
@@ -301,6 +309,12 @@ impl<'a> Walk<'a> {
             self.regular &= !(u64::from(is_empty || line.len() > most || dialect.is_comment(line)) << row);
         }
     }
+}
+
+/// Whether a quoted field has a quote between its own two.
+#[inline]
+fn has_inner(quote: u8, field: &[u8]) -> bool {
+    field.len() > 3 && memchr(quote, &field[1..field.len() - 1]).is_some()
 }
 
 #[inline]

@@ -1,5 +1,12 @@
 //! Escapes in JSON strings, both ways.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::{dispatch, prelude::*, u8x64};
+use fearless_simd_macros::simd;
+
+use crate::{Arena, simd};
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum BadEscape {
     Unknown,
@@ -8,24 +15,42 @@ pub(super) enum BadEscape {
     LoneSurrogate,
 }
 
-/// The character for the escape that opens `text`, and the escape's length.
-#[inline]
-pub(super) fn decode(text: &[u8]) -> Result<(char, usize), BadEscape> {
-    let character = match text.get(1) {
-        Some(&same @ (b'"' | b'\\' | b'/')) => char::from(same),
-        Some(b'b') => '\u{8}',
-        Some(b'f') => '\u{c}',
-        Some(b'n') => '\n',
-        Some(b'r') => '\r',
-        Some(b't') => '\t',
-        Some(b'u') => return decode_unicode(text),
-        _ => return Err(BadEscape::Unknown),
-    };
-    Ok((character, 2))
+/// For each letter that makes an escape of two bytes, what it stands for. Any other has all bits set.
+static LETTERS: [i8; 256] = table(b"\"\\/bfnrt", b"\"\\/\x08\x0c\n\r\t");
+/// The same for hexadecimal digits.
+static DIGITS: [i8; 256] =
+    table(b"0123456789abcdefABCDEF", &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 10, 11, 12, 13, 14, 15]);
+
+const fn table<const N: usize>(bytes: &[u8; N], values: &[u8; N]) -> [i8; 256] {
+    let (mut table, mut at) = ([-1; 256], 0);
+    while at < N {
+        table[bytes[at] as usize] = values[at] as i8;
+        at += 1;
+    }
+    table
 }
 
-fn decode_unicode(text: &[u8]) -> Result<(char, usize), BadEscape> {
-    let first = code_unit(text).ok_or(BadEscape::NotHex)?;
+/// As [`decode`], with no branch on the kind of escape. It declines surrogates, and the last few bytes of a text.
+#[inline(always)]
+pub(super) fn decode_simple(text: &[u8]) -> Option<(char, usize)> {
+    let &[_, letter, ref digits @ ..] = text.first_chunk::<6>()?;
+    let (code, length) =
+        select_unpredictable(letter == b'u', (hex(digits), 6), (LETTERS[usize::from(letter)].into(), 2));
+    Some((char::from_u32(code.cast_unsigned())?, length))
+}
+
+/// Negative unless all are digits.
+#[inline(always)]
+fn hex(digits: &[u8; 4]) -> i32 {
+    digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(DIGITS[usize::from(digit)]))
+}
+
+/// The character for the escape that opens `text`, and the escape's length.
+pub(super) fn decode(text: &[u8]) -> Result<(char, usize), BadEscape> {
+    if let Some(&letter) = text.get(1).filter(|&&letter| letter != b'u') {
+        return u8::try_from(LETTERS[usize::from(letter)]).map(|byte| (byte.into(), 2)).or(Err(BadEscape::Unknown));
+    }
+    let first = code_unit(text).ok_or(if text.len() < 2 { BadEscape::Unknown } else { BadEscape::NotHex })?;
     if let Some(character) = char::from_u32(first.into()) {
         return Ok((character, 6));
     }
@@ -35,21 +60,47 @@ fn decode_unicode(text: &[u8]) -> Result<(char, usize), BadEscape> {
 
 fn code_unit(text: &[u8]) -> Option<u16> {
     let [b'\\', b'u', digits @ ..] = text.first_chunk::<6>()? else { return None };
-    digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    hex(digits).try_into().ok()
 }
 
-/// Gives the text of a checked string to `emit`, piece by piece. `raw` is what stands between the quotes.
-pub(super) fn unescape(mut raw: &str, mut emit: impl FnMut(&str)) {
-    while let Some(backslash) = memchr::memchr(b'\\', raw.as_bytes()) {
-        emit(&raw[..backslash]);
-        raw = &raw[backslash..];
-        while raw.starts_with('\\') {
-            let (character, length) = decode(raw.as_bytes()).unwrap_or(('\\', 1));
-            emit(character.encode_utf8(&mut [0; 4]));
-            raw = &raw[length..];
+/// How many bytes [`unescape`] looks at and copies at once.
+const STEP: usize = 64;
+
+/// The text of a checked string, which is the first `length` bytes of `rest` with their escapes.
+pub(super) fn unescape<'a>(rest: &[u8], length: usize, arena: &'a Arena) -> &'a str {
+    let out = arena.filled(length + STEP, 0);
+    let written = dispatch!(simd::level(), simd => copy_unescaped(simd, rest, length, out));
+    simdutf8::basic::from_utf8(&out[..written]).unwrap_or_default()
+}
+
+#[simd]
+fn copy_unescaped<S: Simd>(simd: S, text: &[u8], length: usize, out: &mut [u8]) -> usize {
+    let (mut at, mut written) = (0, 0);
+    while at < length {
+        let bytes = u8x64::load_array(simd, simd::padded(&text[at..]));
+        bytes.store_slice(&mut out[written..][..STEP]);
+        let plain = (bytes.simd_eq(b'\\').to_bitmask().trailing_zeros() as usize).min(length - at);
+        (at, written) = (at + plain, written + plain);
+        if plain < STEP && at < length {
+            let (character, taken) =
+                decode_simple(&text[at..]).or_else(|| decode(&text[at..]).ok()).unwrap_or(('\\', 1));
+            (at, written) = (at + taken, written + character.encode_utf8(&mut out[written..]).len());
         }
     }
-    emit(raw);
+    written
+}
+
+/// Whether a checked string's text is `name`. `raw` is what stands between its quotes.
+pub(super) fn spells(mut raw: &[u8], name: &str) -> bool {
+    let mut take = |wanted: char| {
+        let length = match raw.first() {
+            Some(b'\\') => decode(raw).ok().filter(|&(found, _)| found == wanted)?.1,
+            _ => raw.starts_with(wanted.encode_utf8(&mut [0; 4]).as_bytes()).then(|| wanted.len_utf8())?,
+        };
+        raw = &raw[length..];
+        Some(())
+    };
+    name.chars().all(|wanted| take(wanted).is_some()) && raw.is_empty()
 }
 
 /// Appends `text` as a JSON string, escaping only what must be, as Spark does.

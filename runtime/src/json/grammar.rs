@@ -7,8 +7,9 @@ use fearless_simd_macros::simd;
 
 use super::{
     atom,
-    nesting::Nesting,
-    tokens::{ESCAPED, Tokens, bits},
+    nesting::{INTO_OBJECT, WRONG},
+    places::bits,
+    tokens::{ESCAPED, Tokens},
 };
 
 /// A bit for each of 64 tokens.
@@ -41,13 +42,16 @@ struct Carry {
 
 /// Lists the tokens that cannot stand where they do, in order. A comma between whole values is not among them.
 #[simd]
-pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &Tokens, nesting: &[Nesting], faults: &mut Vec<u32>) {
+pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &Tokens, notes: &[u8], faults: &mut Vec<u32>) {
     faults.clear();
     let mut carry = Carry { ends_line: 1, before_value: 1, ..Carry::default() };
-    for (first, nesting) in (1..tokens.count).step_by(64).zip(nesting) {
-        let live = u64::MAX >> (first + 64).saturating_sub(tokens.count);
-        let kinds = Kinds::of(simd, &tokens.marks[first..][..64]);
-        let mut wrong = live & (nesting.wrong | out_of_order(&kinds, nesting.into_object, &mut carry));
+    for first in (1..tokens.count).step_by(64) {
+        let live = tokens.live_from(first);
+        let (kinds, notes) =
+            (Kinds::of(simd, &tokens.marks[first..][..64]), u8x64::from_slice(simd, &notes[first..][..64]));
+        let into_object = notes.simd_eq(INTO_OBJECT).to_bitmask() & kinds.changes_depth();
+        let badly_nested = notes.simd_eq(WRONG).to_bitmask() & kinds.changes_depth();
+        let mut wrong = live & (badly_nested | out_of_order(&kinds, into_object, &mut carry));
 
         let starts = &tokens.starts[first..][..65];
         for bit in bits(kinds.number & live) {

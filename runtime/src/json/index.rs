@@ -5,10 +5,12 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 
 use super::{
-    MAX_LENGTH, grammar,
-    nesting::{self, Nesting, Stack},
+    MAX_LENGTH,
+    classes::Layout,
+    grammar,
+    nesting::{self, Nesting},
     node::{Node, Tape},
-    tokens::{self, Layout, Listing, Tokens},
+    tokens::{self, Listing, Tokens},
 };
 use crate::simd;
 
@@ -19,8 +21,7 @@ pub struct Index {
     level: Level,
     listing: Listing,
     tokens: Tokens,
-    stack: Box<Stack>,
-    nesting: Vec<Nesting>,
+    room: Box<(tokens::Room, Nesting)>,
     faults: Vec<u32>,
 }
 
@@ -33,14 +34,7 @@ impl Default for Index {
 
 impl Index {
     pub(super) fn new(level: Level, listing: Listing) -> Index {
-        Index {
-            level,
-            listing,
-            tokens: Tokens::default(),
-            stack: Box::new([0; _]),
-            nesting: Vec::new(),
-            faults: Vec::new(),
-        }
+        Index { level, listing, tokens: Tokens::default(), room: Box::default(), faults: Vec::new() }
     }
 
     /// Checks and indexes a text that should hold a value on each line. See [`Indexed::lines`].
@@ -61,10 +55,11 @@ impl Index {
 
     fn run<'a>(&'a mut self, text: &'a str, layout: Layout) -> Indexed<'a> {
         assert!(text.len() <= MAX_LENGTH, "the text is too long to index");
-        let Index { level, listing, tokens, stack, nesting, faults } = self;
-        dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, *listing, tokens));
-        dispatch!(*level, simd => nesting::link(simd, tokens, stack, nesting));
-        dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, nesting, faults));
+        let Index { level, listing, tokens, room, faults } = self;
+        let (for_tokens, nesting) = &mut **room;
+        dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, *listing, for_tokens, tokens));
+        dispatch!(*level, simd => nesting::link(simd, tokens, nesting));
+        dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, &nesting.notes, faults));
         Indexed { tape: Tape::new(text, tokens), faults }
     }
 }

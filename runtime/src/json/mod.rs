@@ -5,11 +5,14 @@
 //! schemas or parse modes.
 
 mod atom;
+mod classes;
 mod escape;
 mod grammar;
 mod index;
 mod nesting;
 mod node;
+mod number;
+mod places;
 mod plain;
 mod select;
 #[cfg(test)]
@@ -22,7 +25,7 @@ use std::cell::RefCell;
 pub use escape::write_string;
 pub use index::{Index, Indexed, Line, Lines};
 use node::Tape;
-pub use node::{Elements, Key, Kind, Members, Node, pack};
+pub use node::{Elements, Gathered, Key, Kind, Members, Node, pack};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
 pub use select::{Selector, repeated_key, to_text, values_named, write_compact};

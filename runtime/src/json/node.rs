@@ -3,7 +3,7 @@
 use std::{fmt, ops::Range};
 
 use super::{
-    escape,
+    escape, number,
     tokens::{ESCAPED, Tokens},
 };
 use crate::Arena;
@@ -96,6 +96,8 @@ pub fn pack(name: &str) -> Option<u128> {
     fits.then(|| name.bytes().rev().fold(0, |packed, byte| packed << 8 | u128::from(byte)))
 }
 
+static ONES_THEN_ZEROS: [u8; 32] = *[[0xff; 16], [0; 16]].as_flattened().first_chunk().unwrap();
+
 /// A JSON value whose syntax has been checked.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -129,49 +131,13 @@ impl<'a> Node<'a> {
     /// A number that has no point or exponent, and fits.
     #[inline]
     pub fn integer(self) -> Option<i64> {
-        let text = &self.tape.text.as_bytes()[self.start()..];
-        let negative = self.mark() == b'-';
-        let digits = &text[usize::from(negative)..];
-        let (mut magnitude, mut count) = (0u64, 0);
-        while let Some(digit @ 0..=9) = digits.get(count).map(|byte| byte.wrapping_sub(b'0')) {
-            magnitude = magnitude.wrapping_mul(10).wrapping_add(digit.into());
-            count += 1;
-        }
-        if !(1..=19).contains(&count) || matches!(digits.get(count), Some(b'.' | b'e' | b'E')) {
-            return None;
-        }
-        if negative { 0i64.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() }
+        number::integer(&self.tape.text.as_bytes()[self.start()..])
     }
 
     /// Any number, as the nearest double.
     #[inline]
     pub fn double(self) -> Option<f64> {
-        self.short_double().or_else(|| self.any_double())
-    }
-
-    /// A number of few digits and no exponent. Its digits and its power of ten are exact, so their quotient is nearest.
-    #[inline]
-    fn short_double(self) -> Option<f64> {
-        const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-        let negative = self.mark() == b'-';
-        let text = self.tape.text.as_bytes().get(self.start() + usize::from(negative)..)?.first_chunk::<16>()?;
-        let (mut digits, mut point) = (0i64, None);
-        for (at, &byte) in text.iter().enumerate() {
-            match byte {
-                b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-                b'.' => point = Some(at),
-                _ if at == 0 || byte | 0x20 == b'e' => return None,
-                _ => {
-                    let magnitude = digits as f64 / TENS[point.map_or(0, |point| at - point - 1)];
-                    return Some(if negative { -magnitude } else { magnitude });
-                }
-            }
-        }
-        None
-    }
-
-    fn any_double(self) -> Option<f64> {
-        fast_float2::parse_partial(&self.tape.text.as_bytes()[self.start()..]).ok().map(|(number, _)| number)
+        number::double(&self.tape.text.as_bytes()[self.start()..])
     }
 
     /// A string's text. It is copied to `arena` only if it has escapes.
@@ -196,7 +162,9 @@ impl<'a> Node<'a> {
         let (start, next) = (self.start() + 1, self.tape.starts[self.token + 1] as usize);
         let (head, length) = (self.tape.text.as_bytes()[start..].first_chunk::<16>()?, next.wrapping_sub(start + 1));
         let is_plain = self.mark() == b'"' && head.get(length) == Some(&b'"');
-        is_plain.then(|| u128::from_le_bytes(*head) & ((1 << (8 * length)) - 1))
+        // A shift of 128 bits takes longer than a load.
+        let mask = || ONES_THEN_ZEROS[16 - length..].first_chunk().map_or(0, |&mask| u128::from_le_bytes(mask));
+        is_plain.then(|| u128::from_le_bytes(*head) & mask())
     }
 
     /// Whether this is a string whose text is the key's name.
@@ -285,6 +253,19 @@ impl<'a> Node<'a> {
         Members(self.inside(b'{'))
     }
 
+    /// Sorts an object's values into the slots that their keys give, with no branch that depends on their order.
+    #[inline(always)]
+    pub fn gather(self, mut slot_of: impl FnMut(Node<'a>) -> usize) -> Gathered<'a> {
+        let mut gathered = Gathered { tape: self.tape, tokens: [0; _], filled: 0, refilled: 0 };
+        for (key, value) in self.members() {
+            let slot = slot_of(key) % Gathered::SLOTS;
+            gathered.tokens[slot] = value.token as u32;
+            gathered.refilled |= gathered.filled & 1 << slot;
+            gathered.filled |= 1 << slot;
+        }
+        gathered
+    }
+
     /// This value and each object within it, if they are objects.
     pub fn objects(self) -> impl Iterator<Item = Node<'a>> {
         let marks = &self.tape.marks[self.token..self.after()];
@@ -330,23 +311,40 @@ impl<'a> Node<'a> {
     }
 
     fn unescaped(self, arena: &'a Arena) -> &'a str {
-        arena.text(|text| escape::unescape(self.between_quotes(), |piece| text.push_str(piece)))
+        escape::unescape(&self.tape.text.as_bytes()[self.start() + 1..], self.between_quotes().len(), arena)
     }
 
     #[cold]
     fn spells(self, name: &str) -> bool {
-        if self.kind() != Kind::String {
-            return false;
+        match self.mark() {
+            ESCAPED => escape::spells(self.between_quotes().as_bytes(), name),
+            _ => self.plain_string() == Some(name),
         }
-        let mut rest = Some(name);
-        escape::unescape(self.between_quotes(), |piece| rest = rest.and_then(|rest| rest.strip_prefix(piece)));
-        rest == Some("")
     }
 }
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.raw())
+    }
+}
+
+/// The values of an object, by slot.
+pub struct Gathered<'a> {
+    tape: &'a Tape<'a>,
+    tokens: [u32; Gathered::SLOTS],
+    /// A bit for each slot that has a value, and for each that has had several.
+    pub filled: u32,
+    pub refilled: u32,
+}
+
+impl<'a> Gathered<'a> {
+    pub const SLOTS: usize = 32;
+
+    /// The last value of a slot that is filled.
+    #[inline]
+    pub fn get(&self, slot: usize) -> Node<'a> {
+        self.tape.node(self.tokens[slot % Gathered::SLOTS] as usize)
     }
 }
 

@@ -142,8 +142,18 @@ impl<'a> Matches<'a, '_> {
 
 /// A key that some object in `root` has twice.
 pub fn repeated_key<'a>(root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
-    let mut keys = arena.vec(16);
-    root.objects().find_map(|object| {
+    let mut keys = arena.vec(0);
+    // Most objects have no two keys that even hash alike.
+    let may_repeat = |object: &Node| {
+        let mut seen = [false; 256];
+        object.members().any(|(key, _)| {
+            let Some(key) = key.plain_string() else { return true };
+            let ends = key.bytes().take(2).chain(key.bytes().last());
+            let hash = ends.fold(key.len() as u8, |hash, byte| hash.wrapping_mul(29).wrapping_add(byte));
+            std::mem::replace(&mut seen[usize::from(hash)], true)
+        })
+    };
+    root.objects().filter(may_repeat).find_map(|object| {
         keys.clear();
         keys.extend(object.members().filter_map(|(key, _)| key.string(arena)));
         keys.sort_unstable_by_key(|key| (key.len(), *key));

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Arena, Type, Value,
     field::{Cause, Origin, Rules},
-    json::{Kind, Node},
+    json::{Gathered, Kind, Node},
 };
 
 pub(super) struct Converter<'a, 'r> {
@@ -99,6 +99,26 @@ impl<'a, 'r> Converter<'a, 'r> {
 
     /// Puts the members of `object` in their places.
     pub fn object(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
+        const OTHER_CASE: usize = Gathered::SLOTS - 2;
+        const STRAY: usize = Gathered::SLOTS - 1;
+        if fields.members.len() > OTHER_CASE {
+            return self.object_in_order(object, fields, places);
+        }
+        // In the order of the fields, the types come in a sequence that the CPU learns, however the keys are ordered.
+        let values = object.gather(|key| fields.names.position(key, self.arena, OTHER_CASE, STRAY));
+        if values.refilled & !(1 << STRAY) | values.filled & 1 << OTHER_CASE != 0 {
+            return self.object_in_order(object, fields, places);
+        }
+        self.saw_stray_key |= values.filled >> STRAY == 1;
+        for (slot, member) in fields.members.iter().enumerate() {
+            if values.filled >> slot & 1 == 1 {
+                self.member(values.get(slot), member, places);
+            }
+        }
+    }
+
+    /// Does the same for any number of fields, and for keys that repeat or are in another letter case.
+    fn object_in_order(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
         let mut saw_other_case = false;
         for (key, value) in object.members() {
             match fields.names.find(key, self.arena) {

@@ -1,5 +1,7 @@
 //! Finds a struct's field by a JSON key.
 
+use std::hint::{black_box, select_unpredictable};
+
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
@@ -9,10 +11,10 @@ use crate::{
 };
 
 pub(super) struct Names {
-    /// The short names, packed, with their positions. Those that may differ only in letter case hash alike, so one probe
-    /// tells that a key is not wanted in any case, which is the most common answer.
-    short: Box<[(u128, u32)]>,
-    shift: u32,
+    /// The short names. Those that may differ only in letter case hash alike, so one probe tells that a key is not
+    /// wanted in any case, which is the most common answer.
+    short: Box<[Entry]>,
+    hash: Hash,
     exact: HashMap<&'static str, usize, RandomState>,
     lower_case: HashMap<String, usize, RandomState>,
     /// A bit for each length that some name has, in any letter case. The last stands for all further ones.
@@ -21,7 +23,20 @@ pub(super) struct Names {
     folds_simply: bool,
 }
 
-const EMPTY: u32 = u32::MAX;
+#[derive(Clone, Copy)]
+struct Entry {
+    packed: u128,
+    position: u32,
+    /// Whether a key that is not this name may still be another.
+    is_crowded: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Hash {
+    factor: u64,
+    shift: u32,
+}
+
 /// The bit of each byte that tells an ASCII letter's case.
 const CASE: u128 = u128::from_le_bytes([0x20; 16]);
 
@@ -35,43 +50,64 @@ pub(super) enum Match {
 impl Names {
     /// Of two fields with one name, the later counts, as in Spark.
     pub fn new(names: &[&'static str]) -> Names {
-        let size = (4 * names.len()).next_power_of_two().max(64);
+        let size = (8 * names.len()).next_power_of_two().max(8);
         let folds_simply = names.iter().all(|name| name.to_lowercase() == name.to_ascii_lowercase())
             && names.iter().all(|name| name.to_uppercase() == name.to_ascii_uppercase());
-        let mut table = Names {
-            short: vec![(0, EMPTY); size].into(),
-            shift: 64 - size.ilog2(),
+        // No key is a byte that UTF-8 lacks.
+        let empty = Entry { packed: 0xff, position: 0, is_crowded: !folds_simply };
+        let (mut short, mut hash) = (Vec::new(), Hash { factor: 1, shift: 64 - size.ilog2() });
+        // A name that has no entry of its own is slow to find, and a few tries most often give each one.
+        for _ in 0..8 {
+            hash.factor = hash.factor.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            short = vec![empty; size];
+            for (packed, position) in names.iter().zip(0..).filter_map(|(name, at)| Some((pack(name)?, at))) {
+                let entry = &mut short[hash.of(packed)];
+                *entry = Entry { packed, position, is_crowded: entry.is_crowded || entry.packed != empty.packed };
+            }
+            if !short.iter().any(|entry| entry.is_crowded) {
+                break;
+            }
+        }
+        Names {
+            short: short.into(),
+            hash,
             exact: names.iter().copied().zip(0..).collect(),
             lower_case: names.iter().map(|name| name.to_lowercase()).zip(0..).collect(),
             lengths: names.iter().fold(if folds_simply { 0 } else { u64::MAX }, |all, name| all | length_bit(name)),
             folds_simply,
-        };
-        for (position, name) in names.iter().enumerate().rev() {
-            let Some(packed) = pack(name) else { continue };
-            let mut slot = table.first_slot(packed);
-            while table.short[slot].1 != EMPTY {
-                slot = (slot + 1) % size;
-            }
-            table.short[slot] = (packed, position as u32);
         }
-        table
     }
 
     #[inline(always)]
     pub fn find<'a>(&self, key: Node<'a>, arena: &'a Arena) -> Match {
-        if let Some(packed) = key.packed() {
-            let mut slot = self.first_slot(packed);
-            loop {
-                match self.short[slot] {
-                    (_, EMPTY) if self.folds_simply => return Match::None,
-                    (_, EMPTY) => break,
-                    (name, position) if name == packed => return Match::Exact(position as usize),
-                    (name, _) if name | CASE == packed | CASE => break,
-                    _ => slot = (slot + 1) & (self.short.len() - 1),
-                }
-            }
+        match self.find_short(key, usize::MAX) {
+            Some(usize::MAX) => Match::None,
+            Some(position) => Match::Exact(position),
+            None => self.find_text(key, arena),
         }
-        self.find_text(key, arena)
+    }
+
+    /// As [`find`](Self::find), with numbers for the other answers. No branch tells a name that is wanted from one that
+    /// is not.
+    #[inline(always)]
+    pub fn position<'a>(&self, key: Node<'a>, arena: &'a Arena, other_case: usize, none: usize) -> usize {
+        self.find_short(key, none).unwrap_or_else(|| match self.find_text(key, arena) {
+            Match::Exact(position) => position,
+            Match::OtherCase(_) => other_case,
+            Match::None => none,
+        })
+    }
+
+    /// `None` if the table cannot tell.
+    #[inline(always)]
+    fn find_short(&self, key: Node, none: usize) -> Option<usize> {
+        let packed = key.packed()?;
+        let entry = &self.short[self.hash.of(packed)];
+        let difference = entry.packed ^ packed;
+        let is_near = (difference & !CASE == 0) | entry.is_crowded;
+        let position = select_unpredictable(difference == 0, entry.position as usize, none);
+        // Left to itself, the compiler would branch on each half of this.
+        (!black_box(is_near & (difference != 0))).then_some(position)
     }
 
     #[inline(never)]
@@ -92,12 +128,13 @@ impl Names {
         });
         self.lower_case.get(lower_case).map_or(Match::None, |&position| Match::OtherCase(position))
     }
+}
 
+impl Hash {
     #[inline]
-    fn first_slot(&self, packed: u128) -> usize {
+    fn of(self, packed: u128) -> usize {
         let (low, high) = ((packed | CASE) as u64, ((packed | CASE) >> 64) as u64);
-        let mixed = low.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(high.wrapping_mul(0xd6e8_feb8_6659_fd93));
-        (mixed >> self.shift) as usize
+        (low.wrapping_add(high.wrapping_mul(0xd6e8_feb8_6659_fd93)).wrapping_mul(self.factor) >> self.shift) as usize
     }
 }
 

@@ -1,11 +1,13 @@
 //! Java's regular expressions, run by the fastest engine that gives Java's answer.
 
+mod automaton;
 mod translate;
 
 use std::{ops::Range, sync::OnceLock};
 
+use automaton::{Automaton, Slots};
 use memchr::memmem::Finder;
-use regex_automata::{Input, meta, util::primitives::NonMaxUsize};
+use regex_automata::util::primitives::NonMaxUsize;
 use translate::{LINE_ENDS, Target, translate};
 
 use crate::{Error, Result, error::quoted, function::Prepare};
@@ -22,12 +24,9 @@ pub struct Regex {
 
 enum Engine {
     Literal(Box<Finder<'static>>),
-    Automaton(meta::Regex),
+    Automaton(Automaton),
     Backtracking(fancy_regex::Regex),
 }
-
-/// The start and the end of each group in turn.
-type Slots = [Option<NonMaxUsize>];
 
 /// One match.
 pub struct Found<'s, 't> {
@@ -56,10 +55,7 @@ impl Prepare for Regex {
         let engine = match plain.literal {
             Some(literal) => Engine::Literal(Box::new(Finder::new(&literal).into_owned())),
             None if plain.backtracks => Engine::backtracking(source)?,
-            None => Engine::Automaton(meta::Regex::new(&plain.pattern).map_err(|error| {
-                let cause = error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string);
-                invalid(source, cause.rsplit("error: ").next().unwrap_or_default())
-            })?),
+            None => Engine::Automaton(Automaton::new(&plain.pattern).map_err(|why| invalid(source, &why))?),
         };
         let before_last_break = (plain.has_end && !plain.backtracks).then(OnceLock::new);
         Ok(Regex { source: source.to_owned(), engine, before_last_break, names: plain.names })
@@ -153,7 +149,7 @@ impl Engine {
                 keep(0, start.map(|start| start..start + finder.needle().len()));
                 start.is_some()
             }
-            Engine::Automaton(regex) => regex.search_slots(&Input::new(text).range(from..), slots).is_some(),
+            Engine::Automaton(regex) => regex.search(text, from, slots),
             Engine::Backtracking(regex) => {
                 let captures = regex.captures_from_pos(text, from).map_err(|error| {
                     Error::new("INVALID_PARAMETER_VALUE.PATTERN", format!("matching {} failed: {error}", quoted(text)))

@@ -50,8 +50,9 @@ struct Findings {
     declined: Lines,
     /// The lines that may have a quote.
     quoted: Lines,
+    /// The lines that may have a doubled quote.
+    doubled: Lines,
     /// Not zero if the window has any.
-    doubled_quotes: u64,
     other_breaks: u64,
 }
 
@@ -84,16 +85,17 @@ impl Default for Index {
 impl Index {
     /// Indexes the whole lines of `text`, which is no longer than [`WINDOW`].
     pub fn fill(&mut self, level: Level, text: &[u8], marks: Marks) {
-        for Lines(bits) in [&mut self.found.declined, &mut self.found.quoted] {
+        for Lines(bits) in [&mut self.found.declined, &mut self.found.quoted, &mut self.found.doubled] {
             bits.clear();
             bits.resize(text.len() / 64 + 2, 0);
         }
-        (self.found.doubled_quotes, self.found.other_breaks) = (0, 0);
+        self.found.other_breaks = 0;
         dispatch!(level, simd => fill(simd, text, marks, self));
     }
 
-    pub fn has_doubled_quotes(&self) -> bool {
-        self.found.doubled_quotes != 0
+    /// A bit for each line from `first` on that may have a doubled quote.
+    pub fn doubled(&self, first: usize) -> u64 {
+        self.found.doubled.get_from(first)
     }
 
     pub fn has_other_breaks(&self) -> bool {
@@ -267,9 +269,16 @@ impl Carry {
             faults |= after_closing & !(ends | other_breaks | opening);
             faults |= escapes.map_or(0, |escapes| doubled | escapes & quoted);
             (self.quoted, self.closing) = ((quoted.cast_signed() >> 63).cast_unsigned(), closing >> 63);
-            found.doubled_quotes |= doubled;
-            let lines = (line_ends & u64::MAX.unbounded_shr(quotes.leading_zeros())).count_ones();
-            found.quoted.set_from(first_line, u64::MAX >> (63 - lines));
+            // A bit for each line from that of the first mark to that of the last.
+            let lines_with = |marks: u64| {
+                let before_last = line_ends & u64::MAX.unbounded_shr(marks.leading_zeros());
+                let before_first = line_ends & marks.wrapping_sub(1) & !marks;
+                u64::MAX >> (63 - before_last.count_ones())
+                    & u64::MAX.unbounded_shl(before_first.count_ones())
+                    & u64::from(marks != 0).wrapping_neg()
+            };
+            found.quoted.set_from(first_line, lines_with(quotes));
+            found.doubled.set_from(first_line, lines_with(doubled));
         }
 
         while faults != 0 {

@@ -5,12 +5,14 @@
 
 mod index;
 mod number;
+mod quotes;
 mod time;
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x32, u32x8, u64x4};
 use fearless_simd_macros::simd;
 
 pub use index::{Index, Marks, WINDOW};
+pub use quotes::undouble;
 
 /// How many lines are converted at once: one for each bit of a `u64`.
 pub const ROWS: usize = 64;

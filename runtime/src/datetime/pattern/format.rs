@@ -25,6 +25,9 @@ impl Pattern {
 
     fn write(&self, out: &mut String, days: i32, clock: Clock, zoned: Option<(i64, &Zone)>) {
         let date = Date::of(days);
+        if self.fixed.as_ref().and_then(|fixed| fixed.write(out, date, clock)).is_some() {
+            return;
+        }
         let value = |field| match field {
             Field::Year if self.has_era && date.year < 1 => 1 - i64::from(date.year),
             Field::Year => date.year.into(),

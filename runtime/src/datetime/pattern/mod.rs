@@ -1,9 +1,11 @@
 //! Spark's datetime patterns, which are most of Java's: `dd/MMM/yyyy:HH:mm:ss Z`.
 
+mod fixed;
 mod format;
 mod parse;
 mod zone_names;
 
+use self::fixed::Fixed;
 use super::write::OffsetStyle;
 use crate::{Error, Result, error::quoted, function::Prepare};
 
@@ -12,6 +14,7 @@ use crate::{Error, Result, error::quoted, function::Prepare};
 pub struct Pattern {
     text: String,
     items: Vec<Item>,
+    fixed: Option<Fixed>,
     /// With an era, years count away from the year 1 in both directions.
     has_era: bool,
     /// A letter that Spark formats but does not parse.
@@ -77,7 +80,8 @@ const UNBOUNDED: usize = 19;
 
 impl Prepare for Pattern {
     fn prepare(text: &str) -> Result<Pattern> {
-        let mut pattern = Pattern { text: text.to_owned(), items: Vec::new(), has_era: false, format_only: None };
+        let mut pattern =
+            Pattern { text: text.to_owned(), items: Vec::new(), fixed: None, has_era: false, format_only: None };
         let (mut rest, mut open) = (text, Vec::new());
         while let Some(first) = rest.chars().next() {
             let mut length = first.len_utf8();
@@ -106,6 +110,7 @@ impl Prepare for Pattern {
         }
         open.into_iter().rev().for_each(|start| pattern.close_section(start));
         pattern.reserve_digits();
+        pattern.fixed = Fixed::of(&pattern.items);
         Ok(pattern)
     }
 }

@@ -27,6 +27,11 @@ struct Reading<'a> {
 impl Pattern {
     /// Reads a text that fits the whole pattern. What it does not say is as at the start of 1970.
     pub fn parse(&self, text: &str) -> Option<Moment> {
+        let quick = self.fixed.as_ref().and_then(|fixed| fixed.parse(text.as_bytes()));
+        quick.map(|wall| Moment { wall, zoned: None }).or_else(|| self.parse_items(text))
+    }
+
+    fn parse_items(&self, text: &str) -> Option<Moment> {
         let text = Cursor(text.as_bytes());
         let mut reading = Reading { text, fields: Default::default(), micro: 0, offset: None, zone: None };
         // For each optional section that is open: where it ends, and what to go back to if the text lacks it.
