@@ -34,8 +34,13 @@ mod values;
 pub use argument::Argument;
 /// The dates and times in rows and parameters.
 pub use jiff;
-pub use query::{Query, RowStream, Rows};
+#[cfg(feature = "arrow")]
+pub use query::Batches;
+pub use query::{Pivoted, Query, RowStream, Rows};
 pub use source::Source;
+/// The crates of the batches that a query gives and takes.
+#[cfg(feature = "arrow")]
+pub use sparkql_arrow::{arrow_array, arrow_schema};
 /// Compiles a query, checking it and its arguments. No data is read until it runs.
 ///
 /// As an expression it takes the SQL and a value for each parameter, and gives a [`Query`]. A row has a field for each

@@ -1,5 +1,8 @@
 //! A compiled query with its arguments, and the ways to run it.
 
+#[cfg(feature = "arrow")]
+mod batches;
+mod channel;
 mod rows;
 mod sink;
 
@@ -10,16 +13,19 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+#[cfg(feature = "arrow")]
+pub use batches::Batches;
 pub use rows::{RowStream, Rows};
 use sparkql_runtime::{
-    Arena, Context, Program, Report, Result, Settings, Sink,
+    Arena, Column, Context, Program, Report, Result, Settings, Sink,
     datetime::Zone,
+    exec::Prepared,
     function::Prepare,
     output::{self, Screen},
     report::MaxMalformed,
 };
 
-use self::sink::{Batches, Unpacker};
+use self::sink::{PackedRows, Unpacker};
 use crate::{argument::Bound, source::is_file_within, values::Struct};
 
 /// Inputs of up to this many bytes are read sooner than a thread is started.
@@ -49,7 +55,11 @@ pub fn query<R>(program: &'static Program, paths: Option<&'static [&'static str]
     Query { program, paths, arguments, settings: Settings::default(), rows: PhantomData }
 }
 
-impl<R: Struct + Send> Query<R> {
+/// Stands for the rows of a `PIVOT ... IN (ANY)`. The data decides their columns, so they come only as Arrow's batches.
+#[derive(Clone, Copy, Debug)]
+pub enum Pivoted {}
+
+impl<R> Query<R> {
     /// Uses at most this many threads, the one that runs the query among them. The default is one a core.
     pub fn threads(mut self, threads: usize) -> Self {
         self.settings.threads = threads.max(1);
@@ -80,9 +90,12 @@ impl<R: Struct + Send> Query<R> {
     }
 
     /// Runs the query on this thread and its helpers, and gives all the rows.
-    pub fn collect(self) -> Result<Vec<R>> {
+    pub fn collect(self) -> Result<Vec<R>>
+    where
+        R: Struct + Send,
+    {
         let gathered = Mutex::new((Unpacker::new(self.program), Vec::new()));
-        self.start().deliver_to(&Batches(&|mut batch| {
+        self.start().deliver_to(&PackedRows(&|mut batch| {
             let (unpacker, rows) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
             iter::from_fn(|| unpacker.next(&mut batch)).try_for_each(|row| row.map(|row| rows.push(row)))
         }))?;
@@ -90,17 +103,26 @@ impl<R: Struct + Send> Query<R> {
     }
 
     /// Starts the query, and gives its rows as they come. An error before the first row is given here. See [`Rows`].
-    pub fn rows(mut self) -> Result<Rows<R>> {
-        let is_tiny = self.paths.is_some_and(|paths| paths.iter().all(|path| is_file_within(path.as_ref(), TINY)))
-            && self.arguments.iter_mut().all(|argument| match argument {
-                Bound::Source(_, source) => source.is_within(TINY),
-                _ => true,
-            });
+    pub fn rows(mut self) -> Result<Rows<R>>
+    where
+        R: Struct,
+    {
+        let is_tiny = self.is_tiny();
         Rows::new(self.start(), is_tiny)
     }
 
+    /// Starts the query, and gives its rows as Arrow's record batches. An error before the first row is given here.
+    #[cfg(feature = "arrow")]
+    pub fn batches(mut self) -> Result<Batches> {
+        let is_tiny = self.is_tiny();
+        Batches::new(self.start(), is_tiny)
+    }
+
     /// Starts the query on a thread of its own, and gives its rows to async code. See [`RowStream`].
-    pub fn stream(self) -> RowStream<R> {
+    pub fn stream(self) -> RowStream<R>
+    where
+        R: Struct,
+    {
         RowStream::new(self.start())
     }
 
@@ -115,7 +137,7 @@ impl<R: Struct + Send> Query<R> {
     /// ```
     pub fn execute(self) -> Result<Report> {
         let run = self.start();
-        run.deliver_to(&Batches(&|_| Ok(()))).map(|()| run.context.report())
+        run.deliver_to(&PackedRows(&|_| Ok(()))).map(|()| run.context.report())
     }
 
     /// Prints the result as a table, and any report of malformed records on standard error.
@@ -125,14 +147,24 @@ impl<R: Struct + Send> Query<R> {
     /// # Ok::<(), sparkql::Error>(())
     /// ```
     pub fn show(self) -> Result<()> {
-        let (columns, zone, run) =
-            (self.program.columns.unwrap_or_default(), Zone::prepare(self.program.zone)?, self.start());
-        let table = output::table(columns, Screen::of_stdout(), &zone).start(Box::new(io::stdout()))?;
-        let outcome = run.deliver_to(&table).and_then(|()| table.close());
+        let (zone, run) = (Zone::prepare(self.program.zone)?, self.start());
+        let outcome = run.prepared(|result| {
+            let table = output::table(&result.columns(Column::new), Screen::of_stdout(), &zone);
+            let table = table.start(Box::new(io::stdout()))?;
+            result.deliver_to(&table).and_then(|()| table.close())
+        });
         if !run.context.report().is_empty() {
             eprintln!("{}", run.context.report());
         }
         outcome
+    }
+
+    fn is_tiny(&mut self) -> bool {
+        self.paths.is_some_and(|paths| paths.iter().all(|path| is_file_within(path.as_ref(), TINY)))
+            && self.arguments.iter_mut().all(|argument| match argument {
+                Bound::Source(_, source) => source.is_within(TINY),
+                _ => true,
+            })
     }
 
     fn start(self) -> Run {
@@ -153,13 +185,18 @@ struct Run {
 
 impl Run {
     fn deliver_to(&self, sink: &dyn Sink) -> Result<()> {
+        self.prepared(|result| result.deliver_to(sink))
+    }
+
+    /// Runs the query as far as its result, and leaves the rest to `finish`.
+    fn prepared(&self, finish: impl FnOnce(Prepared) -> Result<()>) -> Result<()> {
         let arena = Arena::new();
         let values = self.arguments.iter().zip(self.program.parameters).map(|(argument, parameter)| {
             argument
                 .value(parameter.ty, &arena)
                 .map_err(|error| error.with_note(format!("it is the value of :{}", parameter.name)))
         });
-        let outcome = (self.program.run)(&self.context, arena.try_collect(values)?, sink);
+        let outcome = self.program.prepare(&self.context, arena.try_collect(values)?, &arena).and_then(finish);
         if log::log_enabled!(target: "sparkql", log::Level::Warn) && !self.context.report().is_empty() {
             log::warn!(target: "sparkql", "{}", self.context.report());
         }

@@ -4,29 +4,23 @@ use std::{
     marker::PhantomData,
     pin::Pin,
     task::{self, Poll, ready},
-    thread,
 };
 
 use futures_core::Stream;
-use sparkql_runtime::{Context, Error, Report, Result, exec::STACK_SIZE, row::Packed};
+use sparkql_runtime::{Error, Report, Result, row::Packed};
 
 use super::{
     Run,
-    sink::{Batches, Unpacker},
+    channel::{self, CancelOnDrop},
+    sink::{PackedRows, Unpacker},
 };
 use crate::values::Struct;
 
-/// How far a query runs ahead of its reader.
-const BATCHES_AHEAD: usize = 8;
-
-enum Message {
-    Rows(Packed),
-    End(Result<()>),
-}
+type Message = channel::Message<Packed>;
 
 /// What the reader of a query's rows holds, however it waits for them.
 struct Received<R> {
-    context: Context,
+    run: CancelOnDrop,
     unpacker: Unpacker,
     batch: Packed,
     error: Option<Error>,
@@ -36,8 +30,8 @@ struct Received<R> {
 
 impl<R: Struct> Received<R> {
     fn new(run: &Run) -> Self {
-        let (context, unpacker) = (run.context.clone(), Unpacker::new(run.program));
-        Received { context, unpacker, batch: Packed::default(), error: None, ended: false, rows: PhantomData }
+        let (run, unpacker) = (CancelOnDrop(run.context.clone()), Unpacker::new(run.program));
+        Received { run, unpacker, batch: Packed::default(), error: None, ended: false, rows: PhantomData }
     }
 
     /// The next item, which is `None` at the end; or nothing if another message is needed.
@@ -54,36 +48,15 @@ impl<R: Struct> Received<R> {
 
     /// `None` says that the query's thread is gone.
     fn take(&mut self, message: Option<Message>) {
-        let lost =
-            || Message::End(Err(Error::new("INTERNAL_ERROR", "the query's thread ended early, or could not start")));
-        match message.unwrap_or_else(lost) {
+        match message.unwrap_or_else(Message::lost) {
             Message::Rows(rows) => self.batch = rows,
             Message::End(outcome) => (self.error, self.ended) = (outcome.err(), true),
         }
     }
 }
 
-impl<R> Drop for Received<R> {
-    fn drop(&mut self) {
-        self.context.cancel();
-    }
-}
-
-/// Runs a query to its end if it `is_tiny`, or else starts it on a thread.
 fn start(run: Run, is_tiny: bool) -> flume::Receiver<Message> {
-    let (sender, receiver) = if is_tiny { flume::unbounded() } else { flume::bounded(BATCHES_AHEAD) };
-    let work = move || {
-        let send = |message| sender.send(message).map_err(|_| Error::cancelled());
-        // If the reader is gone, no one is left to tell.
-        let _ = send(Message::End(run.deliver_to(&Batches(&|rows| send(Message::Rows(rows))))));
-    };
-    if is_tiny {
-        work();
-    } else {
-        // If no thread starts, the sender is dropped, and the reader gets an error.
-        let _ = thread::Builder::new().name("sparkql".into()).stack_size(STACK_SIZE).spawn(work);
-    }
-    receiver
+    channel::start(run, is_tiny, |run, sender| run.deliver_to(&PackedRows(&|rows| sender.send(rows))))
 }
 
 /// A query's rows, in order. An error is the last item.
@@ -111,7 +84,7 @@ impl<R: Struct> Rows<R> {
 
     /// The malformed records so far: counts, places and causes. It is complete once the rows have ended.
     pub fn report(&self) -> Report {
-        self.received.context.report()
+        self.received.run.0.report()
     }
 }
 
@@ -154,7 +127,7 @@ impl<R: Struct> RowStream<R> {
 
     /// As [`Rows::report`].
     pub fn report(&self) -> Report {
-        self.received.context.report()
+        self.received.run.0.report()
     }
 }
 

@@ -8,16 +8,16 @@ use crate::values::{Struct, fill};
 /// One block can explode into any number of rows.
 const MOST_HELD: usize = 1 << 20;
 
-pub struct Batches<'a>(pub &'a (dyn Fn(Packed) -> Result<()> + Sync));
+pub struct PackedRows<'a>(pub &'a (dyn Fn(Packed) -> Result<()> + Sync));
 
-impl Sink for Batches<'_> {
+impl Sink for PackedRows<'_> {
     fn lane<'a>(&'a self, worker: &'a Worker) -> Box<dyn Lane + 'a> {
         Box::new(Batch { sink: self, worker, rows: Packed::default() })
     }
 }
 
 struct Batch<'a> {
-    sink: &'a Batches<'a>,
+    sink: &'a PackedRows<'a>,
     worker: &'a Worker,
     rows: Packed,
 }

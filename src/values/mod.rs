@@ -46,6 +46,10 @@ pub trait FromValue: Sized {
 }
 
 /// A generated struct: a row, or one nested in it.
+#[diagnostic::on_unimplemented(
+    message = "sparkql does not support typed rows from PIVOT ... IN (ANY), since the data decides its columns",
+    note = "use `.batches()`, with the feature `arrow`, or list the values after IN"
+)]
 pub trait Struct: Sized {
     fn blank() -> Self;
 

@@ -41,14 +41,14 @@ use self::{
 };
 use crate::{
     Diagnostic, Result, Source, Span,
-    plan::{Plan, Query, Script, Statement, Target},
+    plan::{Pivot, Plan, Query, Script, Statement, Target},
 };
 
 /// The items that run `script`. `PROGRAM` is the only public one.
 pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
     let mut generator = Generator::new(source);
     generator.uses = Uses::of(script);
-    let calls = script.statements.iter().map(|each| generator.statement(each)).collect::<Result<Vec<_>>>()?;
+    let mut calls = script.statements.iter().map(|each| generator.statement(each)).collect::<Result<Vec<_>>>()?;
     let parameters = script.parameters.iter().map(|parameter| {
         let (name, ty) = (&parameter.name, generator.sql_type(parameter.ty));
         quote!(rt::Parameter { name: #name, ty: #ty })
@@ -60,19 +60,33 @@ pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
         let columns = generator.result_columns(&last.query);
         quote!(Some(#columns))
     });
-    let Generator { functions, constants, .. } = generator;
+    let mut pivot = quote!(None);
+    if let Some(Pivot { position, measures }) = &script.pivot {
+        let find = in_order(quote!(find_headings), calls.drain(..calls.len() - 1));
+        generator.functions.insert(0, find);
+        let (position, measures) = (code::number(*position), generator.sql_columns(measures.iter().copied()));
+        pivot = quote!(Some(rt::exec::Pivot { position: #position, measures: #measures, find: find_headings }));
+    }
+    let (run, Generator { functions, constants, .. }) = (in_order(quote!(run), calls), generator);
     Ok(quote! {
         pub static PROGRAM: rt::Program =
-            rt::Program { parameters: &[#(#parameters),*], columns: #columns, zone: #zone, run };
+            rt::Program { parameters: &[#(#parameters),*], columns: #columns, pivot: #pivot, zone: #zone, run };
 
-        fn run(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
-            #(#calls(context, parameters, result)?;)*
-            Ok(())
-        }
-
+        #run
         #(#functions)*
         #(#constants)*
     })
+}
+
+/// A function that runs these statements.
+fn in_order(name: TokenStream, statements: impl IntoIterator<Item = Ident>) -> TokenStream {
+    let statements = statements.into_iter();
+    quote! {
+        fn #name(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
+            #(#statements(context, parameters, result)?;)*
+            Ok(())
+        }
+    }
 }
 
 /// Generated items as a person would lay them out.
@@ -112,6 +126,7 @@ impl<'a> Generator<'a> {
         let first_pipeline = self.functions.len();
         match &statement.target {
             Target::Result => self.deliver(&statement.query, &names::fixed("result"), "give the result")?,
+            Target::Headings => self.deliver(&statement.query, &names::fixed("result"), "give the headings")?,
             Target::Files(write) => self.write(statement, write)?,
         }
         let (name, steps) = (self.names.fresh("statement"), TokenStream::from_iter(self.steps.drain(..)));

@@ -66,7 +66,13 @@ pub fn compile(source: &Source, Setting { macros, attributes, base, surveyors }:
         let script = crate::planned(source, macros, &mut files)?;
         let parameters = parameters::of(&script)?;
         let result = script.statements.last().filter(|last| matches!(last.target, Target::Result));
-        let row = rows::declare(result, &attributes)?;
+        let row = match script.pivot {
+            Some(_) => quote! {
+                /// The data decides the result's columns, so it has no typed rows.
+                pub type Row = ::sparkql::Pivoted;
+            },
+            None => rows::declare(result, &attributes)?,
+        };
         let (params, program) = (parameters::declare(&parameters), generate::program(&script, source)?);
         let inputs = inputs(&script, &parameters).map_or(quote!(None), |inputs| quote!(Some(&[#(#inputs),*])));
         let links = script

@@ -12,6 +12,7 @@ impl Display for Script {
             let columns = listed(&query.columns);
             let line = match target {
                 Target::Result => format!("Result {columns}"),
+                Target::Headings => format!("Pivot's headings {columns}"),
                 Target::Files(write) => format!("Write {:?} {} {columns}", write.format, path(&write.options)),
             };
             writeln!(out, "{}", Printable(&line))?;

@@ -29,6 +29,15 @@ pub struct Script {
     pub ids: Ids,
     /// Connectors that the front end adds, for flags and parameters that are known only when the program runs.
     pub with: Connectors,
+    pub pivot: Option<Pivot>,
+}
+
+/// A column of the result that stands for a pivot's, which are known only when the program runs.
+#[derive(Clone, Debug)]
+pub struct Pivot {
+    pub position: usize,
+    /// The columns under each heading. Their names follow the heading's.
+    pub measures: Vec<sparkql_runtime::Column>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +52,8 @@ pub struct Statement {
 #[derive(Clone, Debug)]
 pub enum Target {
     Result,
+    /// Rows from which the columns of [`Script::pivot`] are made.
+    Headings,
     Files(Box<Write>),
 }
 

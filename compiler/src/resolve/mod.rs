@@ -13,6 +13,7 @@ mod generator;
 mod group;
 mod join;
 mod label;
+mod late_pivot;
 mod namespace;
 mod pipe;
 mod query;
@@ -37,7 +38,7 @@ use sparkql_runtime::error::nearest;
 use self::{files::Opened, settings::Settings, variable::Variable, view::Entry};
 use crate::{
     Diagnostic, Host, Result, Span,
-    plan::{Ids, Parameter, Script, Statement},
+    plan::{Ids, Parameter, Pivot, Script, Statement},
     syntax::{self, ExprKind, Ident, Literal, Tree},
 };
 
@@ -45,9 +46,11 @@ use crate::{
 pub fn script(script: &syntax::Script, host: &mut dyn Host) -> Result<Script> {
     let mut resolver = Resolver::new(host);
     script.statements.iter().try_for_each(|statement| resolver.statement(statement))?;
-    let Resolver { parameters, writes: mut statements, result, ids, .. } = resolver;
+    let Resolver { parameters, writes: mut statements, result, result_pivot, ids, .. } = resolver;
+    let (pivot, finders) = result_pivot.unzip();
+    statements.extend(finders.into_iter().flatten());
     statements.extend(result.transpose()?);
-    Ok(Script { parameters, statements, ids, ..Script::default() })
+    Ok(Script { parameters, statements, ids, pivot, ..Script::default() })
 }
 
 /// Every mistake that does not follow from another, in the script's order.
@@ -124,6 +127,9 @@ struct Resolver<'a> {
     writes: Vec<Statement>,
     /// The latest query, or why it cannot be the result.
     result: Option<Result<Statement>>,
+    /// Its pivot, if the data decides its columns, and the statements that find those.
+    result_pivot: Option<(Pivot, Vec<Statement>)>,
+    late_pivots: Vec<late_pivot::LatePivot>,
 }
 
 /// What names mean outside any query. The keys are [`folded`].
@@ -148,6 +154,8 @@ impl<'a> Resolver<'a> {
             outer_aggregates: Vec::new(),
             writes: Vec::new(),
             result: None,
+            result_pivot: None,
+            late_pivots: Vec::new(),
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sparkql_runtime::Type;
+use sparkql_runtime::{
+    Type,
+    exec::{MOST_PIVOT_COLUMNS, heading_name, too_many_pivot_columns},
+};
 
 use super::{
     Resolver,
@@ -11,6 +14,7 @@ use super::{
     derived::reads,
     files::paths_read,
     group::Grouping,
+    late_pivot::Parts,
     namespace::{Attribute, Namespace, Table},
     query::widest,
     regroup::Ungrouped,
@@ -23,8 +27,6 @@ use crate::{
     syntax::{self, ExprKind, Item, Name, Pivot, Unpivot},
     typing::{self, Scope},
 };
-
-const MOST_PIVOT_COLUMNS: usize = 10_000;
 
 /// What each `IN (ANY)` found, by its place in the tree and in the text, so that a view's runs once.
 pub type FoundValues = HashMap<(*const Pivot, usize), Found>;
@@ -41,10 +43,13 @@ struct Heading {
     parts: Vec<Expr>,
 }
 
-/// How Spark spells a value as a column's name.
-fn spelled(parts: &[Option<String>]) -> String {
-    let parts: Vec<_> = parts.iter().map(|part| part.as_deref().unwrap_or("null")).collect();
-    if let [only] = parts[..] { only.to_owned() } else { format!("{{{}}}", parts.join(", ")) }
+/// Spark leaves a cell with no rows null, even a count, but only if each of its values has a fixed width.
+pub fn empty_is_null(measures: &[Expr]) -> bool {
+    measures.iter().all(|value| value.ty.is_numeric() || value.ty == Type::Boolean)
+}
+
+pub fn refused(place: &str, span: Span) -> Diagnostic {
+    Diagnostic::unsupported(format_args!("PIVOT ... IN (ANY) {place}"), span)
 }
 
 impl Resolver<'_> {
@@ -55,26 +60,28 @@ impl Resolver<'_> {
             let message = format!("values of type {} cannot be compared", other.ty.sql());
             return Err(Diagnostic::new("INCOMPARABLE_PIVOT_COLUMN", message, other.span));
         }
+        let (values, calls) = self.block(env, &input.names, Clause::Select).measures(&pivot.aggregates)?;
+        let read: HashSet<_> = reads(calls.iter().flat_map(|(_, call)| call.exprs()).chain(&by)).into_iter().collect();
+        let keys: Vec<_> = input.names.outputs().filter(|output| !read.contains(&output.column.id)).collect();
         let headings = match &pivot.values {
             Some(values) => {
                 let mut block = self.block(env, &input.names, Clause::Other("PIVOT"));
                 values.iter().map(|value| block.heading(value, &by)).collect::<Result<_>>()?
             }
-            None => self.headings_in_data(&input.plan, pivot, &by, span)?,
+            None => match self.headings_in_data(&input.plan, pivot, &by, span)? {
+                Some(headings) => headings,
+                None => {
+                    let values = self.distinct_values(&input.plan, &by, span)?;
+                    return self
+                        .late_pivot(Parts { input, keys, by: &by, items: &pivot.aggregates, values, span }, env);
+                }
+            },
         };
         if headings.len() * pivot.aggregates.len() > MOST_PIVOT_COLUMNS {
-            return Err(Diagnostic::unsupported(
-                format_args!("a pivot of more than {MOST_PIVOT_COLUMNS} columns"),
-                span,
-            ));
+            return Err(Diagnostic::at(span)(too_many_pivot_columns()));
         }
 
-        let mut block = self.block(env, &input.names, Clause::Select);
-        let (values, calls) = block.measures(&pivot.aggregates)?;
-        let read: HashSet<_> = reads(calls.iter().flat_map(|(_, call)| call.exprs()).chain(&by)).into_iter().collect();
-        let keys: Vec<_> = input.names.outputs().filter(|output| !read.contains(&output.column.id)).collect();
-        // Spark leaves a cell with no rows null, even a count, but only if each of its values has a fixed width.
-        let empty_is_null = values.iter().all(|value| value.ty.is_numeric() || value.ty == Type::Boolean);
+        let (mut block, empty_is_null) = (self.block(env, &input.names, Clause::Select), empty_is_null(&values));
         let (mut cells, mut calls) = (Vec::new(), Vec::new());
         for heading in headings {
             cells.extend(block.cells(&pivot.aggregates, &by, heading, empty_is_null, &mut calls)?);
@@ -89,27 +96,31 @@ impl Resolver<'_> {
         Ok(Table { plan: plan.project(cells), names })
     }
 
-    fn headings_in_data(&mut self, input: &Plan, pivot: &Pivot, by: &[Expr], span: Span) -> Result<Vec<Heading>> {
+    /// `None` if the host cannot look at the data.
+    fn headings_in_data(
+        &mut self,
+        input: &Plan,
+        pivot: &Pivot,
+        by: &[Expr],
+        span: Span,
+    ) -> Result<Option<Vec<Heading>>> {
         let place = (std::ptr::from_ref(pivot), span.end);
         if !self.pivot_values.contains_key(&place) {
-            let found = Found { values: self.find_values(input, by, span)?, paths: paths_read(input) };
-            self.pivot_values.insert(place, found);
+            let Some(values) = self.run_now(self.distinct_values(input, by, span)?, span)? else { return Ok(None) };
+            self.pivot_values.insert(place, Found { values, paths: paths_read(input) });
         }
         let heading = |found: &Vec<Option<String>>| {
             let part = |(text, column): (&Option<String>, &Expr)| match text {
                 Some(text) => typing::cast(Expr::string(text, span), column.ty),
                 None => Ok(Expr::null(column.ty, span)),
             };
-            Ok(Heading { name: spelled(found), parts: found.iter().zip(by).map(part).collect::<Result<_>>()? })
+            Ok(Heading { name: heading_name(found), parts: found.iter().zip(by).map(part).collect::<Result<_>>()? })
         };
-        self.pivot_values[&place].values.iter().map(heading).collect()
+        self.pivot_values[&place].values.iter().map(heading).collect::<Result<_>>().map(Some)
     }
 
-    fn find_values(&mut self, input: &Plan, by: &[Expr], span: Span) -> Result<Vec<Vec<Option<String>>>> {
-        let refuse = |place| {
-            Diagnostic::unsupported(format_args!("PIVOT ... IN (ANY) {place}"), span)
-                .with_help("list the values after IN")
-        };
+    fn distinct_values(&self, input: &Plan, by: &[Expr], span: Span) -> Result<Query> {
+        let refuse = |place| refused(place, span).with_help("list the values after IN");
         if by.iter().any(|column| column.ty.is_nested() || column.ty == Type::Binary) {
             return Err(refuse("over binary or nested values"));
         }
@@ -124,8 +135,7 @@ impl Resolver<'_> {
         let count = Some(Expr::integer(MOST_PIVOT_COLUMNS as i128 + 1, Type::BigInt, span));
         let plan =
             Plan::Limit { input: Box::new(sorted(plan, columns.iter().map(key).collect())), count, offset: None };
-        self.run_now(Query { plan, columns }, span)?
-            .ok_or_else(|| refuse("where the columns are fixed before the data is read"))
+        Ok(Query { plan, columns })
     }
 
     pub(super) fn unpivot(&mut self, input: Table, unpivot: &Unpivot) -> Result<Table> {
@@ -205,7 +215,7 @@ impl Block<'_, '_> {
             let cast = typing::cast(part, column.ty);
             values.push(cast.map_err(|_| Diagnostic::new("PIVOT_VALUE_DATA_TYPE_MISMATCH", message, span))?);
         }
-        let name = value.aliases.first().map_or_else(|| spelled(&texts), |alias| alias.text.clone());
+        let name = value.aliases.first().map_or_else(|| heading_name(&texts), |alias| alias.text.clone());
         Ok(Heading { name, parts: values })
     }
 
@@ -219,7 +229,7 @@ impl Block<'_, '_> {
     }
 
     /// The value of each item, and the calls that those read.
-    fn measures(&mut self, items: &[Item]) -> Result<(Vec<Expr>, Vec<Aggregated>)> {
+    pub fn measures(&mut self, items: &[Item]) -> Result<(Vec<Expr>, Vec<Aggregated>)> {
         let values = items.iter().map(|item| typing::expr(self, &item.expr)).collect::<Result<Vec<_>>>()?;
         let calls = std::mem::take(&mut self.aggregates);
         for value in &values {
@@ -230,6 +240,15 @@ impl Block<'_, '_> {
             }
         }
         Ok((values, calls))
+    }
+
+    /// What follows a heading in the name of a column for `item`, which is one of `items`.
+    pub fn measure_suffix(&mut self, items: &[Item], item: &Item) -> Result<String> {
+        Ok(match (items, item.aliases.first()) {
+            ([_], _) => String::new(),
+            (_, Some(alias)) => format!("_{}", alias.text),
+            (_, None) => format!("_{}", self.pretty(&item.expr)?),
+        })
     }
 
     /// The columns under one heading. The aggregates that they read are added to `calls`.
@@ -256,11 +275,7 @@ impl Block<'_, '_> {
                 let ty = value.ty;
                 value = Expr::new(Op::Case, vec![any, value, Expr::null(ty, span)], ty, span);
             }
-            let name = match (items, item.aliases.first()) {
-                ([_], _) => name.clone(),
-                (_, Some(alias)) => format!("{name}_{}", alias.text),
-                (_, None) => format!("{name}_{}", self.pretty(&item.expr)?),
-            };
+            let name = format!("{name}{}", self.measure_suffix(items, item)?);
             cells.push((self.ids().column_for(&name, &value), value));
         }
         own.extend(rows);

@@ -12,7 +12,16 @@ use crate::{
 
 impl<'a> Resolver<'a> {
     pub(super) fn statement(&mut self, statement: &'a Statement) -> Result<()> {
-        with_large_stack(|| self.apply(statement))
+        let outcome = with_large_stack(|| self.apply(statement));
+        // A view is resolved again where it is read.
+        let is_view = matches!(statement.kind, StatementKind::CreateView { .. });
+        match (self.late_pivots.drain(..).next(), outcome) {
+            (Some(pivot), Ok(())) if !is_view => Err(pivot.refusal()),
+            (Some(pivot), Err(mistake)) if mistake.error.condition() == "UNRESOLVED_COLUMN" => {
+                Err(pivot.refusal().with_note(mistake.error.message()))
+            }
+            (_, outcome) => outcome,
+        }
     }
 
     fn apply(&mut self, statement: &'a Statement) -> Result<()> {
@@ -23,7 +32,9 @@ impl<'a> Resolver<'a> {
             StatementKind::Query(query) => {
                 let query = self.query(query, Env::default())?.into();
                 let zone = self.session.settings.zone.clone();
-                self.result = Some(Ok(plan::Statement { query, target: Target::Result, zone, span }));
+                let result = plan::Statement { query, target: Target::Result, zone, span };
+                self.result_pivot = self.outermost_pivot(&result)?;
+                self.result = Some(Ok(result));
                 Ok(())
             }
             StatementKind::CreateView { target, columns, query } => self.create_view(target, columns, query),

@@ -22,6 +22,8 @@ mod context;
 mod inputs;
 mod limit;
 mod memory;
+mod pivot;
+mod program;
 mod range;
 mod worker;
 
@@ -30,26 +32,12 @@ pub(crate) use inputs::Input;
 pub use inputs::{Inputs, locked};
 pub use limit::Limit;
 pub use memory::{Memory, Reservation};
+pub use pivot::{MOST_PIVOT_COLUMNS, Pivot, heading_name, too_many_pivot_columns};
+pub use program::{Parameter, Prepared, Program, Run};
 pub use range::Range;
 pub use worker::{STACK_SIZE, Worker};
 
-use crate::{Column, Result, Type, Value};
-
-/// A compiled script. Each front end runs one of these.
-pub struct Program {
-    pub parameters: &'static [Parameter],
-    /// The columns of the result, unless the script only writes files.
-    pub columns: Option<&'static [Column]>,
-    /// The time zone in which the result is shown.
-    pub zone: &'static str,
-    /// Takes a value for each parameter.
-    pub run: fn(&Context, &[Value], &dyn Sink) -> Result<()>,
-}
-
-pub struct Parameter {
-    pub name: &'static str,
-    pub ty: Type,
-}
+use crate::{Result, Value};
 
 /// Takes the rows of a statement's result.
 pub trait Sink: Sync {

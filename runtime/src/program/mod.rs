@@ -20,7 +20,7 @@ pub use parameters::match_up;
 pub use result::Writers;
 pub use survey::survey;
 
-use crate::{Arena, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
+use crate::{Arena, Column, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
 
 /// Why a program, or the command line, gives up.
 pub enum Failure {
@@ -52,7 +52,7 @@ impl Failure {
 }
 
 /// Runs `program` as its command line says.
-pub fn main(program: &Program, writers: Writers) -> ExitCode {
+pub fn main(program: &'static Program, writers: Writers) -> ExitCode {
     let command = RunFlags::augment_args(Command::new("query")).about("A query compiled by sparkql");
     let matches = command.after_help(parameter_help(program)).get_matches();
     let flags = RunFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -72,7 +72,7 @@ fn free_promptly_if_short(context: &Context) {
     }
 }
 
-fn run(program: &Program, flags: &RunFlags, writers: Writers) -> Result<(), Failure> {
+fn run(program: &'static Program, flags: &RunFlags, writers: Writers) -> Result<(), Failure> {
     let (arena, zone) = (Arena::new(), Zone::prepare(program.zone)?);
     let parameters = parameters::bind(program.parameters, &flags.parameters, &zone, &arena).map_err(Failure::Call)?;
     let context = Context::new(flags.settings());
@@ -81,7 +81,8 @@ fn run(program: &Program, flags: &RunFlags, writers: Writers) -> Result<(), Fail
     #[cfg(unix)]
     clean_up_on_signals();
     let outcome = progress::watching(&context, |bar| {
-        destination.fill(&context, &zone, bar, |sink| (program.run)(&context, &parameters, sink))
+        let result = program.prepare(&context, &parameters, &arena)?;
+        destination.fill(&context, &result.columns(Column::new), &zone, bar, |sink| result.deliver_to(sink))
     });
     let report = context.report();
     if !report.is_empty() {

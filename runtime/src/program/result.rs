@@ -26,12 +26,12 @@ pub struct Writers {
 }
 
 pub struct Destination<'a> {
-    /// `None` if the script only writes files.
-    columns: Option<&'static [Column]>,
+    /// False if the script only writes files.
+    has_result: bool,
     format: output::Format,
     options: Options,
     path: Option<&'a str>,
-    partition_by: Vec<usize>,
+    partition_by: &'a [String],
 }
 
 impl<'a> Destination<'a> {
@@ -75,38 +75,41 @@ impl<'a> Destination<'a> {
             options.set("compression", codec);
         }
         options.set("path", path.unwrap_or_default());
-        let position = |name: &String| {
-            let found = columns.unwrap_or_default().iter().position(|column| same_name(column.name, name.trim()));
-            found.ok_or_else(|| {
-                Failure::Call(format!("--partition-by names {name}, which is not a column of the result"))
-            })
-        };
-        let partition_by = flags.partition_by.iter().map(position).collect::<Result<_, _>>()?;
-        Ok(Destination { columns, format, options, path, partition_by })
+        if let Some(name) = flags.partition_by.iter().find(|name| position(columns.unwrap_or_default(), name).is_none())
+        {
+            return Err(Failure::Call(format!("--partition-by names {name}, which is not a column of the result")));
+        }
+        Ok(Destination { has_result: columns.is_some(), format, options, path, partition_by: &flags.partition_by })
     }
 
     /// Gives `run` a sink for the result, and completes the output if it succeeds.
     pub fn fill(
         self,
         context: &Context,
+        columns: &[Column],
         zone: &Zone,
         bar: &ProgressBar,
         run: impl FnOnce(&dyn Sink) -> Result<()>,
     ) -> Result<()> {
-        let (format, columns) = (self.format, self.columns.unwrap_or_default());
+        let format = self.format;
         if self.path.is_some() {
             let layout = if self.partition_by.is_empty() { Layout::File } else { Layout::Overwrite };
-            let files = Files::create(context, format, columns, &self.partition_by, &self.options, zone, layout)?;
+            let partition_by: Vec<_> = self.partition_by.iter().filter_map(|name| position(columns, name)).collect();
+            let files = Files::create(context, format, columns, &partition_by, &self.options, zone, layout)?;
             return run(&files).and_then(|()| files.publish());
         }
-        let out: Box<dyn Write + Send> = match self.columns {
-            Some(_) if io::stdout().is_terminal() => Box::new(Terminal(bar.clone())),
-            Some(_) => Box::new(io::stdout()),
-            None => Box::new(io::sink()),
+        let out: Box<dyn Write + Send> = match self.has_result {
+            true if io::stdout().is_terminal() => Box::new(Terminal(bar.clone())),
+            true => Box::new(io::stdout()),
+            false => Box::new(io::sink()),
         };
         let output = format(columns, &self.options, zone)?.start(out)?;
         run(&output).and_then(|()| output.close())
     }
+}
+
+fn position(columns: &[Column], name: &str) -> Option<usize> {
+    columns.iter().position(|column| same_name(column.name, name.trim()))
 }
 
 /// Refuses what only a format of text can do.

@@ -1,6 +1,6 @@
 //! SQL types as Parquet's, as Spark maps them, but with timestamps in microseconds and not in INT96.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use parquet::{
     basic::{LogicalType, Repetition, TimeUnit, Type as Physical},
@@ -107,9 +107,14 @@ struct Mapper {
 impl Mapper {
     fn fields<'a>(
         &mut self,
-        fields: impl Iterator<Item = (&'a str, Type)>,
+        fields: impl Iterator<Item = (&'a str, Type)> + Clone,
         outer: Levels,
     ) -> Result<(Vec<Node>, Vec<TypePtr>)> {
+        let mut seen = HashSet::new();
+        if let Some((name, _)) = fields.clone().find(|(name, _)| !seen.insert(name.to_lowercase())) {
+            let message = format!("two columns are named `{name}`, which a Parquet file could not tell apart");
+            return Err(Error::new("COLUMN_ALREADY_EXISTS", message));
+        }
         fields.map(|(name, ty)| self.node(name, ty, Repetition::OPTIONAL, outer)).collect()
     }
 
