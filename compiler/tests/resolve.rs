@@ -121,6 +121,24 @@ fn a_pivots_values_are_found_once_and_after_the_writes_before_them() {
 }
 
 #[test]
+fn a_pivot_that_cannot_see_the_data_must_give_the_result() {
+    let wide = "CREATE TEMP VIEW wide AS SELECT * FROM (SELECT id % 2 AS k, id FROM range(3)) PIVOT (count(*) FOR id IN (ANY));";
+    let script = resolved(&format!("{wide} SELECT 1, * FROM wide WHERE k > 0 ORDER BY k LIMIT 1"));
+    assert_eq!(script.pivot.map(|pivot| pivot.position), Some(2));
+    for later in [
+        "SELECT `1` FROM wide",
+        "SELECT hash(*) FROM wide",
+        "SELECT *, * FROM wide",
+        "SELECT DISTINCT * FROM wide",
+        "SELECT * FROM wide ORDER BY 2",
+        "SELECT * FROM wide WHERE k IN (SELECT hash(*) FROM wide)",
+        "SELECT * FROM wide UNION ALL SELECT * FROM wide",
+    ] {
+        assert!(refusal(&format!("{wide} {later}")).contains("does not support PIVOT ... IN (ANY)"), "{later}");
+    }
+}
+
+#[test]
 fn only_the_last_query_runs() {
     assert_eq!(resolved("SELECT 1; SELECT 2; SET spark.sql.shuffle.partitions = 8").statements.len(), 1);
     assert!(refusal("SELECT nope; SELECT 2").starts_with("[UNRESOLVED_COLUMN"));

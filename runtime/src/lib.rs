@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod arena;
+mod ascii;
 pub mod cast;
 pub mod csv;
 pub mod datetime;

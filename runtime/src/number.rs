@@ -2,6 +2,8 @@
 
 use std::ops::Neg;
 
+use crate::ascii;
+
 /// `text` without the spaces and control characters around it.
 #[inline]
 pub fn trim(text: &str) -> &str {
@@ -121,12 +123,29 @@ pub fn parse_special(text: &str) -> Option<f64> {
 
 #[inline]
 pub fn write_integer(out: &mut String, value: i64) {
-    out.push_str(itoa::Buffer::new().format(value));
+    match value {
+        0..100_000_000 => {
+            let digits = ascii::eight_digits(value as u32);
+            let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+            ascii::push(out, ascii::spelled(digits >> (8 * zeros)), 8 - zeros as usize);
+        }
+        _ => out.push_str(itoa::Buffer::new().format(value)),
+    }
 }
 
 /// Java's `Double.toString`: the fewest digits that read back as `value`; `1.0E7` from ten million up and below 0.001.
 pub fn write_double(out: &mut String, value: f64) {
-    write_floating(out, value, zmij::Buffer::new().format(value), value.is_subnormal());
+    // Much data has at most four places. No two numbers of so few digits are the same double, so these are the fewest.
+    let scaled = (value.abs() * 1e4 + 0.5) as i64;
+    if !(10..100_000_000_000).contains(&scaled) || scaled as f64 / 1e4 != value.abs() {
+        return write_floating(out, value, zmij::Buffer::new().format(value), value.is_subnormal());
+    }
+    out.extend((value < 0.0).then_some('-'));
+    write_integer(out, scaled / 10_000);
+    let places = ascii::eight_digits((scaled % 10_000) as u32) >> 24;
+    let mut fraction = ascii::spelled(places);
+    fraction[0] = b'.';
+    ascii::push(out, fraction, 8 - (places | 1 << 8).leading_zeros() as usize / 8);
 }
 
 /// Java's `Float.toString`.
@@ -183,6 +202,20 @@ mod tests {
         let mut out = String::new();
         write_double(&mut out, value);
         out
+    }
+
+    #[test]
+    fn short_numbers_are_spelled_as_any_other() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let integer = rng.i64(-9..2_000_000_000_000) / 10i64.pow(rng.u32(..13));
+            let double = integer as f64 / 10f64.powi(rng.i32(0..7)) * if rng.bool() { -1.0 } else { 1.0 };
+            let (mut quick, mut plain) = (String::new(), integer.to_string());
+            write_integer(&mut quick, integer);
+            write_double(&mut quick, double);
+            write_floating(&mut plain, double, zmij::Buffer::new().format(double), false);
+            assert_eq!(quick, plain);
+        }
     }
 
     #[test]

@@ -80,7 +80,9 @@ impl LatePivot {
 fn count_in(plan: &Plan) -> usize {
     let count = Cell::new(0);
     plan.any_expr(&|expr| {
-        count.update(|count| count + usize::from(matches!(expr.ty, Type::Struct([first, ..]) if first.name.starts_with(CELLS))));
+        count.update(|count| {
+            count + usize::from(matches!(expr.ty, Type::Struct([first, ..]) if first.name.starts_with(CELLS)))
+        });
         false
     });
     count.get()

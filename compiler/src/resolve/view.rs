@@ -2,7 +2,7 @@
 
 use std::{mem, rc::Rc};
 
-use sparkql_runtime::{Column, Type};
+use sparkql_runtime::{Column, Type, scan::TABLE_LOCATION};
 
 use super::{
     Resolver,
@@ -103,7 +103,11 @@ impl<'a> Resolver<'a> {
             None => Err(self.no_table(name, &[])),
             Some(Entry::View(view)) => self.read_view(&view, name),
             Some(Entry::Source(source)) => Ok(self.scan(source)),
-            Some(Entry::Table(files)) => self.scan_of(&files),
+            Some(Entry::Table(files)) => {
+                let mut files = Files::clone(&files);
+                files.options.push((TABLE_LOCATION.to_owned(), Expr::string("true", files.span)));
+                self.scan_of(&files)
+            }
             Some(Entry::Failed(mistake)) => Err(mistake),
         }
     }

@@ -118,7 +118,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
         Format::Arrow => ("the Arrow reader", &[][..], COLUMNAR_OPTIONS),
     };
     for (name, span) in given.names() {
-        check_name(name, reader, &[own, common, COMPILE_TIME, &[scan::ASSUMED_FORMAT]])
+        check_name(name, reader, &[own, common, COMPILE_TIME, &[scan::ASSUMED_FORMAT, scan::TABLE_LOCATION]])
             .map_err(Diagnostic::at(span))?;
     }
     given.check(|options| {

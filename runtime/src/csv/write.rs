@@ -6,7 +6,7 @@ use crate::{
     datetime::{self, Digits, Zone},
     decimal,
     field::{Origin, Rules},
-    number::trim,
+    number::{self, trim},
 };
 
 /// The options that [`Writer`] obeys.
@@ -116,6 +116,7 @@ impl Writer {
 
     /// Appends a row without a line break.
     pub(crate) fn fields<'a>(&self, out: &mut String, row: impl Iterator<Item = (Value<'a>, Type)>) {
+        let is_bare = self.is_plain && self.dialect.comment.is_none();
         for (place, (value, ty)) in row.enumerate() {
             match self.dialect.separator.as_bytes() {
                 _ if place == 0 => {}
@@ -125,6 +126,18 @@ impl Writer {
             let start = out.len();
             match value {
                 Value::Null => out.push_str(&self.null_value),
+                Value::I32(value) if is_bare && matches!(ty, Type::Int) => {
+                    number::write_integer(out, value.into());
+                    continue;
+                }
+                Value::I64(value) if is_bare && matches!(ty, Type::BigInt) => {
+                    number::write_integer(out, value);
+                    continue;
+                }
+                Value::F64(value) if is_bare => {
+                    number::write_double(out, value);
+                    continue;
+                }
                 Value::Str(text) => match (self.trimmed(text), &self.empty_value) {
                     ("", None) => {
                         self.enclose(out, start);
@@ -135,7 +148,7 @@ impl Writer {
                 },
                 _ => {
                     self.spell(out, value, ty);
-                    if self.is_plain && self.dialect.comment.is_none() && is_scalar(ty) {
+                    if is_bare && is_scalar(ty) {
                         continue;
                     }
                 }

@@ -4,6 +4,7 @@ use super::{
     civil::{Clock, Date, days_of},
     zone::Zone,
 };
+use crate::ascii;
 
 /// How much of a second an ISO timestamp shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,17 +16,19 @@ pub enum Digits {
 /// `2024-03-07`. A year of more than four digits has a sign.
 pub fn write_date(out: &mut String, days: i32) {
     let Date { year, month, day } = Date::of(days);
-    if (0..10_000).contains(&year) {
-        write_pair(out, year as u32 / 100);
-        write_pair(out, year as u32 % 100);
-    } else {
+    if !(0..10_000).contains(&year) {
         out.push(if year < 0 { '-' } else { '+' });
         write_padded(out, year.unsigned_abs().into(), 4);
+        let [.., m1, m2, d1, d2] = digits_of(month * 100 + day);
+        return ascii::push(out, [b'-', m1, m2, b'-', d1, d2], 6);
     }
-    out.push('-');
-    write_pair(out, month);
-    out.push('-');
-    write_pair(out, day);
+    let [y1, y2, y3, y4, m1, m2, d1, d2] = digits_of(year as u32 * 10_000 + month * 100 + day);
+    ascii::push(out, [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], 10);
+}
+
+#[inline(always)]
+fn digits_of(number: u32) -> [u8; 8] {
+    ascii::spelled(ascii::eight_digits(number))
 }
 
 /// `2024-03-07 13:05:09.12`, as a cast spells it.
@@ -56,10 +59,8 @@ pub fn write_iso_timestamp_ntz(out: &mut String, wall: i64, digits: Digits) {
 fn write_to_second(out: &mut String, wall: i64, separator: char) -> u32 {
     let clock = Clock::of(wall);
     write_date(out, days_of(wall));
-    for (mark, value) in [(separator, clock.hour), (':', clock.minute), (':', clock.second)] {
-        out.push(mark);
-        write_pair(out, value);
-    }
+    let [.., h1, h2, m1, m2, s1, s2] = digits_of(clock.hour * 10_000 + clock.minute * 100 + clock.second);
+    ascii::push(out, [separator as u8, h1, h2, b':', m1, m2, b':', s1, s2], 9);
     clock.micro
 }
 
@@ -74,12 +75,8 @@ pub(super) fn write_fraction(out: &mut String, micro: u32) {
 
 /// The first `digits` digits of a fraction of a second.
 pub(super) fn write_micros(out: &mut String, micro: u32, digits: usize) {
-    let end = out.len() + digits;
-    for pair in [micro / 10_000, micro / 100 % 100, micro % 100] {
-        write_pair(out, pair);
-    }
+    ascii::push(out, digits_of(micro * 100), digits.min(6));
     out.extend((6..digits).map(|_| '0'));
-    out.truncate(end);
 }
 
 /// Two digits, for a value under 100.

@@ -15,6 +15,7 @@ mod number;
 mod places;
 mod plain;
 mod select;
+mod template;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tokens;
@@ -29,6 +30,7 @@ pub use node::{Elements, Gathered, Key, Kind, Members, Node, pack};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
 pub use select::{Selector, repeated_key, to_text, values_named, write_compact};
+pub use template::Template;
 pub use write::Style;
 pub(crate) use write::{in_quotes, write_plain};
 

@@ -72,9 +72,21 @@ impl Style {
         })
     }
 
+    /// Whether keys keep their order, and nothing is spaced.
+    pub(super) fn is_compact(&self) -> bool {
+        !self.pretty && !self.sort_keys
+    }
+
     /// Appends a value. A row is a `Value::List` of a `Type::Struct`.
+    #[inline]
     pub fn write<'a>(&self, out: &mut String, value: Value<'a>, ty: Type, arena: &'a Arena) {
-        Writer { style: self, out, arena, depth: 0 }.value(value, ty);
+        match (value, ty) {
+            (Value::Str(text), _) if !self.only_ascii => write_string(out, text),
+            (Value::I32(value), Type::Int) => number::write_integer(out, value.into()),
+            (Value::I64(value), Type::BigInt) => number::write_integer(out, value),
+            (Value::F64(value), _) if value.is_finite() => number::write_double(out, value),
+            _ => Writer { style: self, out, arena, depth: 0 }.value(value, ty),
+        }
     }
 
     /// Appends an object with these names, values and types.

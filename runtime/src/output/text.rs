@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, Read, Write},
+    mem,
     sync::{Arc, Mutex},
 };
 
@@ -26,9 +27,9 @@ pub fn csv(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn
 pub fn json(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn Encoding>> {
     options.check_names("the JSON writer", &[OPTIONS, &["lineSep"], crate::json::Style::OPTIONS])?;
     let (style, end) = (crate::json::Style::with_options(options, zone, Digits::Micros)?, line_end(options));
-    let ty = Type::structure(columns.iter().map(|column| column.field()));
+    let template = crate::json::Template::new(Type::structure(columns.iter().map(|column| column.field())), &style);
     let encode: Encode = Box::new(move |out, row, arena| {
-        style.write(out, Value::List(row), ty, arena);
+        template.write(out, &Value::List(row), &style, arena);
         out.push_str(&end);
     });
     Ok(Arc::new(Text::new("json", options, encode)?))
@@ -94,30 +95,29 @@ impl Text {
         Ok(Text { extension, header: String::new(), encode, codec, charset, table: None })
     }
 
-    /// The bytes for `text`, in `spare` unless they are its own. Each run of text is compressed by itself, so that all
-    /// threads can compress; the three formats allow for such parts in a row.
-    fn bytes<'a>(&self, text: &'a str, spare: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        let encoded = match self.charset.map(|charset| charset.encode(text)) {
-            None if self.codec.is_none() => return Ok(text.as_bytes()),
-            None => text.as_bytes().into(),
-            Some((encoded, _, false)) => encoded,
+    /// The bytes for `text`. Each run of text is compressed by itself, so that all threads can compress; the three
+    /// formats allow for such parts in a row.
+    fn bytes(&self, text: String) -> Result<Vec<u8>> {
+        let encoded = match self.charset.map(|charset| charset.encode(&text)) {
+            None => text.into_bytes(),
+            Some((encoded, _, false)) => encoded.into_owned(),
             Some((_, charset, true)) => {
                 let message = format!("a value has a character that {} lacks", charset.name());
                 return Err(Error::new("MALFORMED_CHARACTER_CODING", message));
             }
         };
-        spare.clear();
-        let packed = match self.codec {
-            None => (&*encoded).read_to_end(spare).map(drop),
+        let mut packed = Vec::new();
+        let outcome = match self.codec {
+            None => return Ok(encoded),
             Some(Codec::Gzip) => {
-                flate2::bufread::GzEncoder::new(&*encoded, Default::default()).read_to_end(spare).map(drop)
+                flate2::bufread::GzEncoder::new(&*encoded, Default::default()).read_to_end(&mut packed).map(drop)
             }
             Some(Codec::Bzip2) => {
-                bzip2::bufread::BzEncoder::new(&*encoded, Default::default()).read_to_end(spare).map(drop)
+                bzip2::bufread::BzEncoder::new(&*encoded, Default::default()).read_to_end(&mut packed).map(drop)
             }
-            Some(Codec::Zstd) => zstd::stream::copy_encode(&*encoded, &mut *spare, zstd::DEFAULT_COMPRESSION_LEVEL),
+            Some(Codec::Zstd) => zstd::stream::copy_encode(&*encoded, &mut packed, zstd::DEFAULT_COMPRESSION_LEVEL),
         };
-        packed.map(|()| spare.as_slice()).map_err(write_failure)
+        outcome.map(|()| packed).map_err(write_failure)
     }
 }
 
@@ -127,7 +127,7 @@ impl Encoding for Text {
     }
 
     fn start(self: Arc<Self>, mut out: Box<dyn Write + Send>) -> Result<Arc<dyn Output>> {
-        out.write_all(self.bytes(&self.header, &mut Vec::new())?).map_err(write_failure)?;
+        out.write_all(&self.bytes(self.header.clone())?).map_err(write_failure)?;
         Ok(Arc::new(Lines { stream: Mutex::new(Stream { out, table: self.table.clone() }), text: self }))
     }
 }
@@ -143,6 +143,13 @@ struct Stream {
 }
 
 impl Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match &mut self.table {
+            Some(table) => self.out.write_all(table.take(&String::from_utf8_lossy(bytes)).as_bytes()),
+            None => self.out.write_all(bytes),
+        }
+    }
+
     fn end(&mut self) -> io::Result<()> {
         self.out.write_all(self.table.take().map(Table::finish).unwrap_or_default().as_bytes())?;
         self.out.flush()
@@ -151,7 +158,7 @@ impl Stream {
 
 impl Output for Lines {
     fn lane<'a>(self: Arc<Self>, worker: &'a Worker) -> Box<dyn Lane + 'a> {
-        Box::new(LinesLane { lines: self, worker, held: String::new(), spare: Vec::new(), arena: Arena::new() })
+        Box::new(LinesLane { lines: self, worker, held: String::new(), room: 0, arena: Arena::new() })
     }
 
     fn close(&self) -> Result<()> {
@@ -159,19 +166,24 @@ impl Output for Lines {
     }
 }
 
+/// One block can explode into any number of rows.
+const MOST_HELD: usize = 2 << 20;
+
 struct LinesLane<'a> {
     lines: Arc<Lines>,
     worker: &'a Worker,
     held: String,
-    spare: Vec<u8>,
+    /// What the next block is likely to need.
+    room: usize,
     arena: Arena,
 }
 
 impl Lane for LinesLane<'_> {
     fn push(&mut self, row: &[Value]) -> Result<()> {
-        // One block can explode into any number of rows.
-        const MOST_HELD: usize = 4 << 20;
         self.arena.reset();
+        if self.held.is_empty() {
+            self.held.reserve(self.room);
+        }
         (self.lines.text.encode)(&mut self.held, row, &self.arena);
         if self.held.len() > MOST_HELD { self.end_block() } else { Ok(()) }
     }
@@ -180,12 +192,9 @@ impl Lane for LinesLane<'_> {
         if self.held.is_empty() {
             return Ok(());
         }
-        let bytes = self.lines.text.bytes(&self.held, &mut self.spare)?;
-        self.worker.wait_for_turn()?;
-        let Stream { out, table } = &mut *locked(&self.lines.stream);
-        let laid_out = table.as_mut().map(|table| table.take(&self.held));
-        out.write_all(laid_out.as_ref().map_or(bytes, String::as_bytes)).map_err(write_failure)?;
-        self.held.clear();
-        Ok(())
+        self.room = self.held.len().min(MOST_HELD) * 9 / 8;
+        let (bytes, lines) = (self.lines.text.bytes(mem::take(&mut self.held))?, self.lines.clone());
+        self.worker
+            .in_turn(bytes.capacity(), Box::new(move || locked(&lines.stream).write(&bytes).map_err(write_failure)))
     }
 }

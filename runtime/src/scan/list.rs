@@ -11,6 +11,8 @@ use super::{File, ReadOptions, file::unreadable, glob, keys, partition};
 use crate::{Error, Result, error::quoted, store::Location};
 
 pub const STANDARD_INPUT: &str = "-";
+/// The option in which the compiler notes that the path is a table's, and so may not be there before its first write.
+pub const TABLE_LOCATION: &str = "isTableLocation";
 pub(super) const PLAIN_FOLDER: &str = "it is a folder (the option recursiveFileLookup reads those)";
 
 #[derive(Default)]
@@ -25,10 +27,18 @@ pub struct Listing {
 
 /// The files that the option `path` names. Nothing is opened but folders.
 pub fn list(options: &ReadOptions) -> Result<Listing> {
-    let mut listing = match Location::of(&options.path)? {
-        Location::Local(path) if path == *STANDARD_INPUT || path == *"/dev/stdin" => Listing::of_stream(STANDARD_INPUT),
-        Location::Local(path) => on_disk(&path.to_string_lossy(), options)?,
-        Location::Remote(url) => keys::list(&url, options)?,
+    let found = match Location::of(&options.path)? {
+        Location::Local(path) if path == *STANDARD_INPUT || path == *"/dev/stdin" => {
+            Ok(Listing::of_stream(STANDARD_INPUT))
+        }
+        Location::Local(path) => on_disk(&path.to_string_lossy(), options),
+        Location::Remote(url) => keys::list(&url, options),
+    };
+    let mut listing = match found {
+        Err(missing) if options.is_table && missing.condition() == "PATH_NOT_FOUND" => {
+            Listing { notes: vec![format!("a table has no rows, since {}", missing.message())], ..Listing::default() }
+        }
+        found => found?,
     };
     listing.files.sort_by(|left, right| left.name.cmp(&right.name));
     listing.files.dedup_by(|left, right| left.path == right.path);

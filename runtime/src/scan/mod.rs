@@ -43,7 +43,7 @@ pub use file::{File, METADATA};
 pub use files::{Files, Opened};
 pub use format::{ASSUMED_FORMAT, format_by_extension};
 pub use framing::{Boundary, Framing, Head, Window, line_boundary};
-pub use list::{Listing, STANDARD_INPUT, list};
+pub use list::{Listing, STANDARD_INPUT, TABLE_LOCATION, list};
 pub use options::{Mode, OPTIONS, ReadOptions, check_corrupt_column};
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};

@@ -71,6 +71,7 @@ pub struct ReadOptions {
     pub(super) encoding: &'static Encoding,
     pub(super) base_path: Option<PathBuf>,
     pub(super) recursive: bool,
+    pub(super) is_table: bool,
     pub(super) name_filter: Option<GlobMatcher>,
     /// Timestamps, in microseconds.
     pub(super) modified_before: Option<i64>,
@@ -107,6 +108,7 @@ impl ReadOptions {
             max_malformed: options.get("maxMalformed").map(str::parse).transpose()?,
             record_limit: record_limit.unwrap_or(128 << 20),
             encoding: encoding("encoding")?.or(encoding("charset")?).unwrap_or(encoding_rs::UTF_8),
+            is_table: options.flag(super::TABLE_LOCATION)?.unwrap_or(false),
             base_path: location("basePath")?.as_ref().map(Location::shown),
             recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
             name_filter: options.get("pathGlobFilter").map(glob::matcher).transpose()?,

@@ -7,6 +7,8 @@ use crate::{Arena, Column, Error, Lane, Result, Type, Value, cast, datetime::Zon
 /// Which columns name folders, and which are stored in the files.
 pub struct Scheme {
     naming: Vec<(usize, Column)>,
+    /// How each of their folders' names starts: `day=`.
+    prefixes: Vec<String>,
     stored: Vec<(usize, Column)>,
     zone: Zone,
 }
@@ -29,7 +31,12 @@ impl Scheme {
                 "the partition columns leave none for the files",
             ));
         }
-        Ok(Scheme { naming, stored, zone: zone.clone() })
+        let prefix = |(_, column): &(usize, Column)| {
+            let mut name = String::new();
+            escape(&mut name, column.name);
+            name + "="
+        };
+        Ok(Scheme { prefixes: naming.iter().map(prefix).collect(), naming, stored, zone: zone.clone() })
     }
 
     pub fn stored_columns(&self) -> Vec<Column> {
@@ -38,9 +45,8 @@ impl Scheme {
 
     /// Writes `day=mon/shop=7/`.
     fn name_folder(&self, folder: &mut String, row: &[Value], arena: &Arena) {
-        for &(at, column) in &self.naming {
-            escape(folder, column.name);
-            folder.push('=');
+        for (&(at, column), prefix) in self.naming.iter().zip(&self.prefixes) {
+            folder.push_str(prefix);
             match row[at] {
                 Value::Null | Value::Str("") => folder.push_str(NULL_PARTITION),
                 value => escape(folder, cast::to_text(value, column.ty, &self.zone, arena)),

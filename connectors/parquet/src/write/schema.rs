@@ -111,7 +111,7 @@ impl Mapper {
         outer: Levels,
     ) -> Result<(Vec<Node>, Vec<TypePtr>)> {
         let mut seen = HashSet::new();
-        if let Some((name, _)) = fields.clone().find(|(name, _)| !seen.insert(name.to_lowercase())) {
+        if let Some((name, _)) = fields.clone().find(|(name, _)| !seen.insert(*name)) {
             let message = format!("two columns are named `{name}`, which a Parquet file could not tell apart");
             return Err(Error::new("COLUMN_ALREADY_EXISTS", message));
         }
