@@ -6,6 +6,8 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 use sparkql_compiler::{Source, plan::Connector};
 use sparkql_runtime::program::{Failure, RunFlags, name_and_value};
 
+use crate::submit::{ClusterFlags, TaskSize};
+
 /// Runs Spark SQL over raw CSV and JSON as native code
 #[derive(Parser)]
 #[command(name = "sparkql", version)]
@@ -16,6 +18,15 @@ pub enum Command {
         script: Script,
         #[command(flatten)]
         flags: RunFlags,
+    },
+    /// Runs a script on a Spark cluster, and prints its result
+    Submit {
+        #[command(flatten)]
+        script: Script,
+        #[command(flatten)]
+        flags: RunFlags,
+        #[command(flatten)]
+        cluster: ClusterFlags,
     },
     /// Compiles a script into a program that needs no sparkql, Rust or JVM
     Build {
@@ -45,7 +56,15 @@ pub enum Command {
     /// Lists a script's mistakes, and runs nothing
     Check(Inspected),
     /// Prints a script's plan
-    Explain(Inspected),
+    Explain {
+        #[command(flatten)]
+        input: Inspected,
+        /// Prints the stages that `submit` would run
+        #[arg(long)]
+        stages: bool,
+        #[command(flatten)]
+        task_size: TaskSize,
+    },
     /// Prints a script after its macros are expanded
     Expand {
         #[command(flatten)]
@@ -100,7 +119,8 @@ pub type Given = (String, OsString);
 pub fn parse() -> (Command, Vec<Given>) {
     let matches = Command::command().get_matches();
     let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    (command, matches.subcommand_matches("run").map(run_flags).unwrap_or_default())
+    let running = matches.subcommand_matches("run").or(matches.subcommand_matches("submit"));
+    (command, running.map(run_flags).unwrap_or_default())
 }
 
 fn run_flags(matches: &ArgMatches) -> Vec<Given> {

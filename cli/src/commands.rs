@@ -9,7 +9,7 @@ use std::{
 
 use clap::CommandFactory;
 use sparkql_compiler::{
-    Host, Source,
+    Host, Source, distribute,
     expand::Macros,
     plan::{Connector, Target},
     resolve,
@@ -21,6 +21,7 @@ use crate::{
     cache::{Build, Cache},
     runner::{Runner, failure},
     schema, snapshot,
+    submit::Spark,
 };
 
 pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure> {
@@ -28,6 +29,11 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
         Command::Run { script, flags } => {
             let (settings, format) = (flags.settings(), flags.result_format());
             return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last(format);
+        }
+        Command::Submit { script, flags, cluster } => {
+            let (source, settings) = (script.read()?, flags.settings());
+            let spark = Spark::find(cluster, &source.name)?;
+            return Runner::looking(&source, flags.parameters)?.running(run_flags, settings).on(spark).run_last();
         }
         Command::Build { script, output, target, with } => {
             build(&script.read()?, &output, target.as_deref(), with)?;
@@ -38,7 +44,13 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
             if ddl { schema::line(&columns) } else { schema::tree(&columns) }
         }
         Command::Check(input) => inspect(input, check)?,
-        Command::Explain(input) => inspect(input, |runner, _| Ok(runner.plan()?.to_string()))?,
+        Command::Explain { input, stages, task_size } => inspect(input, |runner, _| {
+            let mut plan = runner.plan()?;
+            if stages {
+                distribute::script(&mut plan, task_size.bytes);
+            }
+            Ok(plan.to_string())
+        })?,
         Command::Expand { input, rust } => inspect(input, |runner, source| {
             if rust {
                 sparkql_compiler::program_source(&runner.plan()?, source).map_err(failure(source))

@@ -8,6 +8,7 @@ mod commands;
 mod runner;
 mod schema;
 mod snapshot;
+mod submit;
 
 use std::process::ExitCode;
 

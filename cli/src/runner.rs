@@ -20,6 +20,7 @@ use tempfile::NamedTempFile;
 use crate::{
     arguments::Given,
     cache::{Build, Cache, trim},
+    submit::Spark,
 };
 
 /// Up to this many rows, a program that is not optimised ends before rustc would have optimised it.
@@ -39,17 +40,23 @@ pub struct Runner<'a> {
     spooled: Option<(PathBuf, NamedTempFile)>,
     /// What a stage said as it failed.
     stage_failure: Option<Failure>,
+    /// Set if the script runs on a cluster.
+    spark: Option<Spark>,
 }
 
 impl<'a> Runner<'a> {
     /// A runner that writes no output.
     pub fn looking(source: &'a Source, parameters: Vec<(String, String)>) -> Result<Self, Failure> {
-        let (flags, settings, used, spooled, stage_failure) = Default::default();
-        Ok(Runner { source, cache: Cache::open()?, parameters, flags, settings, used, spooled, stage_failure })
+        let (flags, settings, used, spooled, stage_failure, spark) = Default::default();
+        Ok(Runner { source, cache: Cache::open()?, parameters, flags, settings, used, spooled, stage_failure, spark })
     }
 
     pub fn running(self, flags: Vec<Given>, settings: Settings) -> Self {
         Runner { flags: Some(flags), settings, ..self }
+    }
+
+    pub fn on(self, spark: Spark) -> Self {
+        Runner { spark: Some(spark), ..self }
     }
 
     /// What `stage` makes of the script, with this runner as its host.
@@ -82,18 +89,25 @@ impl<'a> Runner<'a> {
     }
 
     /// The call of the program for `script`, with its own parameters and the flags that `wanted` picks.
-    fn command(&self, script: &mut plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
+    fn command(&mut self, script: &mut plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
         script.with.extend(script.names_a_store(&|name| self.parameter(name)).then_some(plan::Connector::Stores));
+        let optimised = optimise::work(script) > SMALL_WORK;
+        self.spark.iter().for_each(|spark| spark.distribute(script));
         let rust = sparkql_compiler::program_source(script, self.source).map_err(failure(self.source))?;
-        let build =
-            Build { optimised: optimise::work(script) > SMALL_WORK, target: None, connectors: &script.connectors() };
+        let build = Build { optimised, target: None, connectors: &script.connectors() };
         let mut command = Command::new(self.cache.program(&rust, build)?);
         let own = self.parameters.iter().filter(|(name, _)| script.parameters.iter().any(|each| each.name == *name));
         command.args(own.map(|(name, value)| format!("--param={name}={value}")));
         let flags = self.flags.iter().flatten().filter(|(name, _)| name != "param" && wanted(name));
         command
             .args(flags.map(|(name, value)| OsString::from_iter([format!("--{name}=").as_ref(), value.as_os_str()])));
-        if let Some((_, copy)) = &self.spooled {
+        if let Some(spark) = &mut self.spark {
+            if let Some(target) = spark.flags.target.as_deref() {
+                command
+                    .env("SPARKQL_TASK_PROGRAM", self.cache.program(&rust, Build { target: Some(target), ..build })?);
+            }
+            command.stdin(spark.link()?);
+        } else if let Some((_, copy)) = &self.spooled {
             command.stdin(copy.reopen().map_err(not_started)?);
         }
         Ok(command)

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+pub mod distribute;
 pub mod expand;
 pub mod generate;
 mod host;

@@ -23,6 +23,11 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
         let (items, writers) = (generate::program(script, source)?, generate::writers(&script.connectors()));
         let stores = script.connectors().contains(&plan::Connector::Stores);
         let supply = stores.then(|| quote::quote!(sparkql_stores::supply();));
+        let task = script.task_size.map(|_| {
+            quote::quote!(if let Some(status) = rt::program::task(&JOB) {
+                return status;
+            })
+        });
         generate::pretty(quote::quote! {
             use sparkql_runtime as rt;
 
@@ -31,6 +36,7 @@ pub fn program_source(script: &plan::Script, source: &Source) -> Result<String> 
 
             fn main() -> std::process::ExitCode {
                 #supply
+                #task
                 rt::program::main(&PROGRAM, #writers)
             }
 

@@ -6,18 +6,18 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a query failed: Spark's condition, the SQL, the place in the data, and what to do.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error(Box<Details>);
+pub struct Error(pub(crate) Box<Details>);
 
 #[derive(Clone, PartialEq, Eq)]
-struct Details {
-    condition: &'static str,
-    message: String,
-    excerpt: Option<&'static str>,
-    place: Option<(String, u64)>,
+pub(crate) struct Details {
+    pub condition: &'static str,
+    pub message: String,
+    pub excerpt: Option<&'static str>,
+    pub place: Option<(String, u64)>,
     /// Whether the record that is being read is the one at fault.
-    takes_place: bool,
-    notes: Vec<String>,
-    help: Option<String>,
+    pub takes_place: bool,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
 }
 
 impl Error {

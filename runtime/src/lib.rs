@@ -8,6 +8,7 @@
 mod arena;
 mod ascii;
 pub mod cast;
+pub mod cluster;
 pub mod csv;
 pub mod datetime;
 pub mod decimal;

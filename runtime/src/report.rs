@@ -58,7 +58,7 @@ pub(crate) struct Counts {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Tallies(BTreeMap<&'static str, u64>);
+pub(crate) struct Tallies(pub BTreeMap<&'static str, u64>);
 
 impl Tallies {
     pub fn add(&mut self, name: &'static str, count: u64) {
@@ -181,6 +181,16 @@ impl Report {
 
     pub(crate) fn add_note(&mut self, source: u32, note: String) {
         self.notes.insert((source, note));
+    }
+
+    /// What a cluster's task has to tell beside its counts: its notes, and whether it failed fast.
+    pub(crate) fn remarks(self) -> (Vec<(u32, String)>, bool) {
+        (self.notes.into_iter().collect(), self.failed_fast)
+    }
+
+    pub(crate) fn add_remarks(&mut self, notes: Vec<(u32, String)>, failed_fast: bool) {
+        self.notes.extend(notes);
+        self.failed_fast |= failed_fast;
     }
 
     pub(crate) fn add_bad_record_file(&mut self, path: PathBuf) {

@@ -71,8 +71,16 @@ pub struct Resource {
 impl Resource {
     /// The arguments of a statement's function.
     pub fn given() -> Vec<Resource> {
+        Resource::parameters_and("result", quote!(dyn rt::Sink))
+    }
+
+    pub fn given_to_stage() -> Vec<Resource> {
+        Resource::parameters_and("task", quote!(rt::cluster::Task))
+    }
+
+    fn parameters_and(name: &str, ty: TokenStream) -> Vec<Resource> {
         let given = |name, ty| Resource { argument: TokenTree::from(fixed(name)).into(), name: fixed(name), ty };
-        vec![given("parameters", quote!([rt::Value])), given("result", quote!(dyn rt::Sink))]
+        vec![given("parameters", quote!([rt::Value])), given(name, ty)]
     }
 }
 

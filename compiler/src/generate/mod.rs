@@ -12,6 +12,7 @@ mod call;
 mod carry;
 mod cast;
 mod code;
+mod exchange;
 mod expr;
 mod flow;
 mod join;
@@ -34,7 +35,7 @@ use quote::quote;
 
 pub use self::write::writers;
 use self::{
-    flow::{Flow, Resource, mentioned},
+    flow::{Flow, Resource},
     names::Names,
     scan::Uses,
     store::Store,
@@ -60,6 +61,7 @@ pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
         let columns = generator.result_columns(&last.query);
         quote!(Some(#columns))
     });
+    let job = generator.job(script.task_size);
     let mut pivot = quote!(None);
     if let Some(Pivot { position, measures }) = &script.pivot {
         let find = in_order(quote!(find_headings), calls.drain(..calls.len() - 1));
@@ -73,6 +75,7 @@ pub fn program(script: &Script, source: &Source) -> Result<TokenStream> {
             rt::Program { parameters: &[#(#parameters),*], columns: #columns, pivot: #pivot, zone: #zone, run };
 
         #run
+        #job
         #(#functions)*
         #(#constants)*
     })
@@ -109,14 +112,30 @@ struct Generator<'a> {
     resources: Vec<Resource>,
     /// The rows of each store and each recursive query, by its id.
     stores: HashMap<u32, Store>,
+    /// An `rt::cluster::Stage` for each stage so far.
+    stages: Vec<TokenStream>,
+    /// Whether the current steps are a stage's, which has a `task`.
+    is_in_task: bool,
     functions: Vec<TokenStream>,
     constants: Vec<TokenStream>,
 }
 
 impl<'a> Generator<'a> {
     fn new(source: &'a Source) -> Self {
-        let (names, uses, steps, resources, stores, functions, constants) = Default::default();
-        Generator { source, zone: "UTC", names, uses, steps, resources, stores, functions, constants }
+        let (names, uses, steps, resources, stores, stages, is_in_task, functions, constants) = Default::default();
+        Generator {
+            source,
+            zone: "UTC",
+            names,
+            uses,
+            steps,
+            resources,
+            stores,
+            stages,
+            is_in_task,
+            functions,
+            constants,
+        }
     }
 
     /// Writes the function that runs `statement`, and gives its name.
@@ -130,15 +149,10 @@ impl<'a> Generator<'a> {
             Target::Files(write) => self.write(statement, write)?,
         }
         let (name, steps) = (self.names.fresh("statement"), TokenStream::from_iter(self.steps.drain(..)));
-        let used = mentioned(&steps);
-        let arena = used.contains("arena").then(|| quote!(let arena = &rt::Arena::new();));
-        let worker = used.contains("worker").then(|| quote!(let worker = &rt::Worker::alone(context);));
+        let body = exchange::body(&steps);
         let function = quote! {
             fn #name(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
-                #arena
-                #worker
-                #steps
-                Ok(())
+                #body
             }
         };
         self.functions.insert(first_pipeline, function);
@@ -152,6 +166,9 @@ impl<'a> Generator<'a> {
         flow.lane(&lane, quote!(rt::Sink::lane(#sink, worker)));
         let values = query.columns.iter().map(|&column| self.column(column).boxed());
         flow.push(quote!(#lane.push(&[#(#values),*])?;));
+        if self.is_in_task {
+            flow.push(quote!(task.count_row();));
+        }
         flow.describe(purpose);
         self.run(flow);
         Ok(())
@@ -183,6 +200,7 @@ impl<'a> Generator<'a> {
             Plan::With { id, stored, body } => self.with(*id, stored, body),
             Plan::LastRound { id, columns } => Ok(self.read_store(*id, columns, "Take the rows of the last round")),
             Plan::Stored { id, columns, .. } => Ok(self.read_store(*id, columns, "Take the stored rows")),
+            Plan::Stages(stages) => self.stages(stages),
         }
     }
 }

@@ -92,6 +92,14 @@ impl Uses {
 
 impl Generator<'_> {
     pub(super) fn scan(&mut self, scan: &Scan) -> Result<Flow> {
+        let mut flow = Flow::over(&self.open_scan(scan)?, format!("Scan {}", scan.source.name));
+        self.record_columns(scan, &mut flow);
+        flow.push(self.file_columns(scan, &quote!(file), &|_| true));
+        Ok(flow)
+    }
+
+    /// Finds the files, and gives the resource that reads them.
+    pub(super) fn open_scan(&mut self, scan: &Scan) -> Result<Ident> {
         let source = &scan.source;
         let module = match source.format {
             Format::Csv => quote!(rt::csv),
@@ -112,10 +120,7 @@ impl Generator<'_> {
         for test in &scan.tests {
             opened.extend(self.only_where(test)?);
         }
-        let mut flow = Flow::over(&self.resource(&source.name, reader, opened), format!("Scan {}", source.name));
-        self.record_columns(scan, &mut flow);
-        flow.push(self.file_columns(scan, &quote!(file), &|_| true));
-        Ok(flow)
+        Ok(self.resource(&source.name, reader, opened))
     }
 
     /// The call that tells a connector's scan of a test.

@@ -54,13 +54,10 @@ pub fn state_name(call: &AggregateCall) -> String {
     Path::of(call).state.last().map_or_else(String::new, Ident::to_string)
 }
 
-/// What `call` takes from each row: its arguments, and then its `WITHIN GROUP` keys.
+/// What `call` takes from each row: its arguments, and then its `WITHIN GROUP` keys. Or else a saved state.
 pub fn inputs(call: &AggregateCall) -> impl Iterator<Item = &Expr> {
-    call.args.iter().chain(call.order.iter().map(|key| &key.expr))
-}
-
-pub fn takes_position(call: &AggregateCall) -> bool {
-    call.function.parameters.iter().any(|&(_, ty)| ty == "Position")
+    let args = call.partial.merges.as_ref().map_or(&call.args[..], std::slice::from_ref);
+    args.iter().chain(call.order.iter().map(|key| &key.expr))
 }
 
 impl Generator<'_> {
@@ -73,6 +70,10 @@ impl Generator<'_> {
         inputs: &[Code],
         position: &TokenStream,
     ) -> TokenStream {
+        if call.partial.merges.is_some() {
+            let saved = inputs[0].optional();
+            return quote!(rt::operator::merge_saved(&mut #state, #saved););
+        }
         let (args, order) = inputs.split_at(call.args.len());
         let mut args = args.iter().zip(&call.args);
         let (mut guards, mut passed) = (Vec::new(), Vec::new());
@@ -106,6 +107,9 @@ impl Generator<'_> {
 
     /// The result of `call`, of type `ty`, from `state`.
     pub(super) fn state_result(&mut self, call: &AggregateCall, ty: Type, state: &TokenStream) -> Code {
+        if call.partial.saves {
+            return Code::new(quote!(rt::operator::saved_in(arena, &#state)), Type::Binary, false);
+        }
         let arena = Arena::new();
         let arguments = call.args.iter().map(|arg| {
             let value = boxed_constant(arg.as_literal().map_or(Value::Null, |each| each.to_value(arg.ty, &arena)));

@@ -26,6 +26,7 @@ impl Generator<'_> {
     pub(super) fn range(&mut self, column: Column, bounds: [&Expr; 3]) -> Result<Flow> {
         let values = self.exprs(bounds)?.iter().map(Code::optional).collect::<Vec<_>>();
         let range = self.attempt(quote!(rt::exec::Range::new(#(#values),*)), bounds[1].span);
+        let range = if self.is_in_task { quote!(task.share_of(#range)) } else { range };
         let mut flow = Flow::over(&self.resource("range", quote!(rt::exec::Range), range), "Count through a range");
         flow.push(self.bind(column, &Code::new(quote!(record), Type::BigInt, false)));
         Ok(flow)

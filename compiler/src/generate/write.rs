@@ -1,13 +1,13 @@
 //! Code for a statement that writes files.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use sparkql_runtime::{Options, datetime::Zone, output};
 
 use super::{Generator, code::number};
 use crate::{
-    Diagnostic, Result,
-    plan::{Connector, Connectors, Format, Statement, Write, WriteMode, path_among},
+    Diagnostic, Result, Span,
+    plan::{Connector, Connectors, Exchange, Format, Plan, Query, Statement, Write, WriteMode, path_among},
 };
 
 /// The `rt::program::Writers` of a program that links these connectors.
@@ -20,6 +20,30 @@ pub fn writers(linked: &Connectors) -> TokenStream {
 
 impl Generator<'_> {
     pub(super) fn write(&mut self, statement: &Statement, write: &Write) -> Result<()> {
+        self.steps.push(quote!(context.inputs().forget_paths();));
+        let Plan::Stages(stages) = &statement.query.plan else {
+            return self.write_rows(statement, write, &statement.query);
+        };
+        let Some(Exchange { id, .. }) = stages.writing() else {
+            return self.write_rows(statement, write, &statement.query);
+        };
+        let files = self.files(statement, write, quote!(for_tasks))?;
+        self.run_exchanges(stages, Some((statement, &files)))?;
+        self.on_files(statement, write, quote!(#files.adopt(driver.written(#id))));
+        self.on_files(statement, write, quote!(#files.publish()));
+        Ok(())
+    }
+
+    /// Writes the rows of `query`, which are all the statement's or a task's share of them.
+    pub(super) fn write_rows(&mut self, statement: &Statement, write: &Write, query: &Query) -> Result<()> {
+        let files = self.files(statement, write, quote!(create))?;
+        self.deliver(query, &files, "write files")?;
+        self.on_files(statement, write, quote!(#files.publish()));
+        Ok(())
+    }
+
+    /// An `rt::write::Files`, made by its function `how`.
+    fn files(&mut self, statement: &Statement, write: &Write, how: TokenStream) -> Result<Ident> {
         let (format, check): (_, Option<output::Format>) = match write.format {
             Format::Csv => (quote!(rt::output::csv), Some(output::csv)),
             Format::Json => (quote!(rt::output::json), Some(output::json)),
@@ -39,17 +63,23 @@ impl Generator<'_> {
         let (columns, options, zone) =
             (self.result_columns(&statement.query), self.options(&write.options)?, self.zone());
         let partition_by = write.partition_by.iter().copied().map(number);
-        let layout = if write.mode == WriteMode::Append { quote!(Append) } else { quote!(Overwrite) };
+        let layout =
+            if write.mode == WriteMode::Append || self.is_in_task { quote!(Append) } else { quote!(Overwrite) };
+        let options = if self.is_in_task { quote!(task.redirected(#options)) } else { options };
         let create = quote! {
-            rt::write::Files::create(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
+            rt::write::Files::#how(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
         };
-        let span = path_among(&write.options).map_or(statement.span, |path| path.span);
-        let create = self.attempt(create, span);
-        self.steps.push(quote!(context.inputs().forget_paths();));
-        let files = self.resource("files", quote!(rt::write::Files), create);
-        self.deliver(&statement.query, &files, "write files")?;
-        let publish = self.attempt(quote!(#files.publish()), span);
-        self.steps.push(quote!(#publish;));
-        Ok(())
+        let create = self.attempt(create, path_span(statement, write));
+        Ok(self.resource("files", quote!(rt::write::Files), create))
     }
+
+    /// Calls a method of the files, which may fail.
+    fn on_files(&mut self, statement: &Statement, write: &Write, call: TokenStream) {
+        let call = self.attempt(call, path_span(statement, write));
+        self.steps.push(quote!(#call;));
+    }
+}
+
+fn path_span(statement: &Statement, write: &Write) -> Span {
+    path_among(&write.options).map_or(statement.span, |path| path.span)
 }

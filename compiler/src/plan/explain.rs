@@ -15,25 +15,69 @@ impl Display for Script {
                 Target::Headings => format!("Pivot's headings {columns}"),
                 Target::Files(write) => format!("Write {:?} {} {columns}", write.format, path(&write.options)),
             };
+            if let Plan::Stages(stages) = &query.plan {
+                staged(out, stages, &line)?;
+                continue;
+            }
             writeln!(out, "{}", Printable(&line))?;
-            tree(out, &query.plan, 1)?;
+            tree(out, &query.plan, 1, &Senders::new())?;
         }
         Ok(())
     }
 }
 
-fn tree(out: &mut Formatter, plan: &Plan, mut depth: usize) -> fmt::Result {
-    if let Some(line) = line(plan) {
+/// The stages in the order that they run, and then what the driver does. `end` says what becomes of the rows.
+fn staged(out: &mut Formatter, stages: &Stages, end: &str) -> fmt::Result {
+    let (mut senders, mut count) = (Senders::new(), 0);
+    for exchange in &stages.exchanges {
+        let columns = listed(exchange.columns());
+        let sending = match &exchange.route {
+            Route::ByKey(keys) => {
+                format!("Send {columns} by {}", listed(keys.iter().map(|&at| exchange.columns()[at])))
+            }
+            Route::InOrder => format!("Send {columns} in order"),
+            Route::ToOne => format!("Send {columns} to one task"),
+            Route::ToAll if stages.last.outer_stores().contains(&exchange.id) => {
+                format!("Send {columns} to the driver")
+            }
+            Route::ToAll => format!("Send {columns} to all tasks"),
+            Route::ToFiles => end.to_owned(),
+        };
+        let first =
+            clause("keeping the first", exchange.first.iter().map(Expr::to_string).reduce(|a, b| a + " + " + &b));
+        let why = clause("(it cannot spread", exchange.bottleneck.map(|step| format!("{step})")));
+        for stage in &exchange.stages {
+            count += 1;
+            senders.entry(exchange.id).or_default().push(count);
+            let tasks = if stage.is_spread { "many tasks" } else { "one task" };
+            writeln!(out, "Stage {count}, on {tasks}: {}", Printable(&format!("{sending}{first}{why}")))?;
+            tree(out, &stage.query.plan, 1, &senders)?;
+        }
+    }
+    if stages.writing().is_some() {
+        return writeln!(out, "On the driver: Publish the files");
+    }
+    writeln!(out, "On the driver: {}", Printable(end))?;
+    tree(out, &stages.last, 1, &senders)
+}
+
+/// The numbers of each exchange's stages.
+type Senders = std::collections::HashMap<u32, Vec<usize>>;
+
+fn tree(out: &mut Formatter, plan: &Plan, mut depth: usize, senders: &Senders) -> fmt::Result {
+    let received = if let Plan::Stored { id, .. } = plan { senders.get(id) } else { None };
+    let received = received.map(|from| format!("Receive {} from stage {}", listed(plan.own_columns()), listed(from)));
+    if let Some(line) = received.or_else(|| line(plan)) {
         writeln!(out, "{}{}", "  ".repeat(depth), Printable(line.trim_end()))?;
         depth += 1;
     }
-    plan.inputs().into_iter().try_for_each(|input| tree(out, input, depth))
+    plan.inputs().into_iter().try_for_each(|input| tree(out, input, depth, senders))
 }
 
 fn line(plan: &Plan) -> Option<String> {
     let own = listed(plan.own_columns());
     Some(match plan {
-        Plan::Keep { .. } => return None,
+        Plan::Keep { .. } | Plan::Stages(_) => return None,
         Plan::Scan(Scan { source, file_filters, tests, .. }) => {
             let mut tested: Vec<_> = tests.iter().map(|test| source.schema[test.column].name).collect();
             tested.dedup();
@@ -174,7 +218,11 @@ impl Display for AggregateCall {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let (name, distinct) = (sql_name(self.function), if self.distinct { "DISTINCT " } else { "" });
         let (order, filter) = (clause("ORDER BY", &self.order), clause("WHERE", &self.filter));
-        write!(out, "{name}({distinct}{}{order}{filter})", listed(&self.args))
+        out.write_str(if self.partial.saves { "partial " } else { "" })?;
+        match &self.partial.merges {
+            Some(states) => write!(out, "{name}(MERGE {states}{filter})"),
+            None => write!(out, "{name}({distinct}{}{order}{filter})", listed(&self.args)),
+        }
     }
 }
 

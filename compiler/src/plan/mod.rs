@@ -4,6 +4,7 @@
 //! columns of its input and may add some, unless it says otherwise. The optimiser drops those that nothing reads.
 
 mod connector;
+mod exchange;
 mod explain;
 mod expr;
 mod node;
@@ -13,6 +14,7 @@ mod walk;
 use std::{cell::Cell, rc::Rc};
 
 pub use connector::*;
+pub use exchange::*;
 pub use expr::*;
 pub use node::*;
 pub use scan::*;
@@ -29,6 +31,8 @@ pub struct Script {
     pub ids: Ids,
     /// Connectors that the front end adds, for flags and parameters that are known only when the program runs.
     pub with: Connectors,
+    /// Set if the plans are cut into stages for a cluster: the bytes of input that a task takes.
+    pub task_size: Option<u64>,
     pub pivot: Option<Pivot>,
 }
 

@@ -2,7 +2,7 @@
 
 use sparkql_runtime::function::Declaration;
 
-use super::{Column, ColumnId, Expr, Query, Scan};
+use super::{Column, ColumnId, Expr, Partial, Query, Scan, Stages};
 use crate::Span;
 
 #[derive(Clone, Debug)]
@@ -81,6 +81,7 @@ pub enum Plan {
         id: u32,
         columns: Vec<Column>,
     },
+    Stages(Box<Stages>),
 }
 
 #[derive(Clone, Debug)]
@@ -113,7 +114,15 @@ pub struct AggregateCall {
     pub filter: Option<Expr>,
     /// `WITHIN GROUP (ORDER BY ...)`
     pub order: Vec<SortKey>,
+    pub partial: Partial,
     pub span: Span,
+}
+
+impl AggregateCall {
+    /// Whether the order of its rows counts.
+    pub fn takes_position(&self) -> bool {
+        self.function.parameters.iter().any(|&(_, ty)| ty == "Position")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

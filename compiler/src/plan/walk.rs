@@ -25,6 +25,10 @@ macro_rules! parts {
                     Plan::Union { inputs, .. } => inputs.$iter().map(|input| &$($mut)? input.plan).collect(),
                     Plan::With { stored, body, .. } => vec![&$($mut)? stored.plan, body],
                     Plan::Recursive(node) => vec![&$($mut)? node.seed.plan, &$($mut)? node.step.plan],
+                    Plan::Stages(node) => {
+                        let stages = node.exchanges.$iter().flat_map(|exchange| &$($mut)? exchange.stages);
+                        [&$($mut)? node.last].into_iter().chain(stages.map(|stage| &$($mut)? stage.query.plan)).collect()
+                    }
                 }
             }
 
@@ -34,6 +38,10 @@ macro_rules! parts {
                     Plan::Union { inputs, .. } => inputs.$iter().collect(),
                     Plan::With { stored, .. } => vec![stored],
                     Plan::Recursive(node) => vec![&$($mut)? node.seed, &$($mut)? node.step],
+                    Plan::Stages(node) => {
+                        let stages = node.exchanges.$iter().flat_map(|exchange| &$($mut)? exchange.stages);
+                        stages.map(|stage| &$($mut)? stage.query).collect()
+                    }
                     _ => Vec::new(),
                 }
             }
@@ -44,7 +52,7 @@ macro_rules! parts {
                 }
                 match self {
                     Plan::Filter { .. } | Plan::Sort { .. } | Plan::Limit { .. } => Vec::new(),
-                    Plan::Keep { .. } | Plan::With { .. } => Vec::new(),
+                    Plan::Keep { .. } | Plan::With { .. } | Plan::Stages(_) => Vec::new(),
                     Plan::Scan(scan) => firsts(&$($mut)? scan.columns),
                     Plan::Values { columns, .. }
                     | Plan::Expand { columns, .. }
@@ -73,6 +81,7 @@ macro_rules! parts {
                 match self {
                     Plan::Keep { .. } | Plan::Union { .. } | Plan::With { .. } => Vec::new(),
                     Plan::Recursive(_) | Plan::Stored { .. } | Plan::LastRound { .. } => Vec::new(),
+                    Plan::Stages(node) => node.exchanges.$iter().flat_map(|exchange| &$($mut)? exchange.first).collect(),
                     Plan::Scan(scan) => scan.file_filters.$iter().collect(),
                     Plan::Values { rows, .. } | Plan::Expand { rows, .. } => rows.$iter().flatten().collect(),
                     Plan::Range { start, end, step, .. } => vec![start, end, step],
@@ -101,7 +110,7 @@ macro_rules! parts {
         impl AggregateCall {
             pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
                 let order = self.order.$iter().map(|key| &$($mut)? key.expr);
-                self.args.$iter().chain(&$($mut)? self.filter).chain(order).collect()
+                self.args.$iter().chain(&$($mut)? self.filter).chain(order).chain(&$($mut)? self.partial.merges).collect()
             }
         }
 

@@ -45,7 +45,8 @@ pub fn bind(ids: &Ids, name: &str, args: Vec<Expr>, span: Span) -> Result<Aggreg
 fn plain(ids: &Ids, name: &str, bound: typing::Bound, span: Span) -> Aggregated {
     let typing::Bound { declaration: function, args, ty } = bound;
     let nullable = function.returns.contains("Option") || function.returns.contains("Value");
-    let call = AggregateCall { function, args, distinct: false, filter: None, order: Vec::new(), span };
+    let (order, partial) = Default::default();
+    let call = AggregateCall { function, args, distinct: false, filter: None, order, partial, span };
     (ids.column(name, ty, nullable), call)
 }
 

@@ -82,6 +82,10 @@ impl Bucket {
         Ok(bytes)
     }
 
+    pub async fn copy(self, from: Url, to: Url) -> io::Result<()> {
+        self.0.copy(&path_of(&from)?, &path_of(&to)?).await.map_err(|error| explain(&error))
+    }
+
     pub async fn delete(self, urls: Vec<Url>) -> io::Result<()> {
         let paths = urls.iter().map(path_of).collect::<io::Result<Vec<_>>>()?;
         let mut outcomes = self.0.delete_stream(stream::iter(paths).map(Ok).boxed());

@@ -75,6 +75,13 @@ impl Store for Stores {
         Ok(Box::new(upload::Multipart::new(Bucket::of(url)?, url)?))
     }
 
+    fn copy(&self, from: &Url, to: &Url) -> Pending<()> {
+        match Bucket::of(from) {
+            Ok(bucket) => tasks::start(bucket.copy(from.clone(), to.clone())),
+            Err(error) => Box::new(|| Err(error)),
+        }
+    }
+
     fn delete(&self, urls: &[Url]) -> io::Result<()> {
         let Some(first) = urls.first() else { return Ok(()) };
         tasks::run(Bucket::of(first)?.delete(urls.to_vec()))

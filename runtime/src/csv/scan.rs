@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Column, Context, Options, Result, Type, Worker,
-    scan::{File, Role, Source, Table},
+    scan::{Divisible, File, Role, Source, Table},
     simd,
 };
 
@@ -64,6 +64,10 @@ impl Scan {
     /// Leaves out the files for which `wanted` is false, unopened.
     pub fn keep_files(mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<Scan> {
         self.source.keep_files(wanted).map(|()| self)
+    }
+
+    pub fn divisible(&self) -> Divisible<'_> {
+        self.source.divisible()
     }
 
     pub fn pieces(&self) -> usize {

@@ -26,7 +26,7 @@ pub struct Settings {
     pub max_malformed: Option<MaxMalformed>,
 }
 
-pub(super) static CORES: LazyLock<usize> =
+pub(crate) static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 impl Default for Settings {
@@ -51,14 +51,19 @@ struct Run {
 
 impl Context {
     pub fn new(settings: Settings) -> Context {
+        Context::resumed(settings, jiff::Timestamp::now().as_microsecond(), 0)
+    }
+
+    /// For a task that carries on a run which began elsewhere. Its pieces are numbered from `first_piece`.
+    pub(crate) fn resumed(settings: Settings, started: i64, first_piece: u64) -> Context {
         Context(Arc::new(Run {
             memory: Memory::new(settings.memory_limit),
             settings,
             inputs: Inputs::default(),
             report: Mutex::default(),
-            started: jiff::Timestamp::now().as_microsecond(),
+            started,
             cancelled: AtomicBool::new(false),
-            pieces_so_far: AtomicU64::new(0),
+            pieces_so_far: AtomicU64::new(first_piece),
         }))
     }
 
@@ -103,7 +108,7 @@ impl Context {
     }
 
     /// The pieces of the pipelines that have ended.
-    pub(super) fn pieces_so_far(&self) -> &AtomicU64 {
+    pub(crate) fn pieces_so_far(&self) -> &AtomicU64 {
         &self.0.pieces_so_far
     }
 }

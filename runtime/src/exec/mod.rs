@@ -27,6 +27,7 @@ mod program;
 mod range;
 mod worker;
 
+pub(crate) use context::CORES;
 pub use context::{Context, Settings};
 pub(crate) use inputs::Input;
 pub use inputs::{Inputs, locked};

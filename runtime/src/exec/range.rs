@@ -33,6 +33,13 @@ impl Range {
         Range { start: 0, step: 1, rows }
     }
 
+    /// This one of `parts` about equal parts.
+    pub(crate) fn part(self, part: u64, parts: u64) -> Range {
+        let [first, end] =
+            [part, part + 1].map(|part| (u128::from(self.rows) * u128::from(part) / u128::from(parts)) as u64);
+        Range { start: self.start.wrapping_add(self.step.wrapping_mul(first.cast_signed())), rows: end - first, ..self }
+    }
+
     pub fn pieces(&self) -> usize {
         usize::try_from(self.rows.div_ceil(PIECE_ROWS)).unwrap_or(usize::MAX)
     }

@@ -1,7 +1,5 @@
 //! Functions on arrays.
 
-use std::hash::{BuildHasher, RandomState};
-
 use bumpalo::collections::Vec;
 
 use super::{Argument, NotNull, distinct::Distinct, functions};
@@ -266,9 +264,9 @@ functions!(
     #[sql("shuffle(ARRAY<T>) -> ARRAY<T>")]
     #[example("array_sort(shuffle(array(1, 2, 3)))", "[1, 2, 3]")]
     pub fn shuffle<'a>(array: List<'a>, _anew_for_each_row: &Worker, arena: &'a Arena) -> List<'a> {
-        let (shuffled, random) = (arena.slice(array), RandomState::new());
+        let shuffled = arena.slice(array);
         for at in 1..shuffled.len() {
-            shuffled.swap(at, random.hash_one(at) as usize % (at + 1));
+            shuffled.swap(at, super::math::random::entropy() as usize % (at + 1));
         }
         shuffled
     }

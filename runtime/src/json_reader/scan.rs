@@ -15,7 +15,7 @@ use crate::{
     datetime::Zone,
     field::{Origin, Rules},
     json::{Cause, Kind, Node},
-    scan::{Fault, File, Piece, ReadOptions, Role, Rows, Source, Table, VisitBlock},
+    scan::{Divisible, Fault, File, Piece, ReadOptions, Role, Rows, Source, Table, VisitBlock},
 };
 
 pub struct Scan {
@@ -68,6 +68,10 @@ impl Scan {
 
     pub fn keep_files(mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<Scan> {
         self.source.keep_files(wanted).map(|()| self)
+    }
+
+    pub fn divisible(&self) -> Divisible<'_> {
+        self.source.divisible()
     }
 
     pub fn pieces(&self) -> usize {

@@ -24,8 +24,9 @@ pub use choices::Choices;
 pub use groups::{GroupBlock, GroupLane, Grouped, Groups, Total, TotalLane};
 pub use recursion::Recursion;
 pub use rows::Block;
+pub(crate) use rows::Rows;
 pub use sort::{Sort, SortLane, Sorted};
-pub use state::{Saved, State};
+pub use state::{Saved, State, merge_saved, saved_in};
 pub use store::{Store, StoreLane, Stored};
 
 use crate::{Result, Worker, exec::locked};

@@ -7,7 +7,7 @@ use crate::{
 
 /// Rows as they are written.
 #[derive(Default)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     writer: Writer,
     open: usize,
 }

@@ -1,6 +1,11 @@
 //! What an aggregate remembers of the rows of one group.
 
-use crate::row::{Reader, Writer};
+use std::cell::RefCell;
+
+use crate::{
+    Arena,
+    row::{Reader, Writer},
+};
 
 /// A value that outlives the rows it came from, and can be spelled as bytes.
 pub trait Saved: Send + Sync + 'static {
@@ -24,6 +29,27 @@ pub trait Saved: Send + Sync + 'static {
 pub trait State: Saved {
     /// Takes in the rows that `other` has seen. The order of merges may change only the rounding of the result.
     fn merge(&mut self, other: &Self);
+}
+
+/// A state as a binary, for another machine to merge.
+pub fn saved_in<'a, S: Saved>(arena: &'a Arena, state: &S) -> &'a [u8] {
+    written_in(arena, &|out| state.save(out))
+}
+
+fn written_in<'a>(arena: &'a Arena, write: &dyn Fn(&mut Writer)) -> &'a [u8] {
+    thread_local!(static SCRATCH: RefCell<Writer> = const { RefCell::new(Writer::EMPTY) });
+    SCRATCH.with_borrow_mut(|out| {
+        out.bytes.clear();
+        write(out);
+        arena.slice(&out.bytes)
+    })
+}
+
+/// Takes in what [`saved_in`] gave for a state of the same type.
+pub fn merge_saved<S: State>(state: &mut S, saved: Option<&[u8]>) {
+    if let Some(saved) = saved {
+        state.merge(&S::load(&mut Reader::new(saved)));
+    }
 }
 
 /// Defines a struct that is [`Saved`] field by field.

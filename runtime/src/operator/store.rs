@@ -107,6 +107,11 @@ impl Stored {
         Stored { spill, parts }
     }
 
+    /// Rows that another process wrote. They are not counted.
+    pub(crate) fn of_chunks(spill: Arc<Spill>, chunks: Vec<Chunk>) -> Stored {
+        Stored::new(spill, chunks.into_iter().map(|chunk| Part { position: 0, rows: 0, chunk }).collect())
+    }
+
     pub fn rows(&self) -> u64 {
         self.parts.iter().map(|part| part.rows).sum()
     }

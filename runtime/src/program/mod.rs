@@ -9,6 +9,7 @@ mod survey;
 use std::{
     fs,
     io::{self, Write},
+    os::fd::AsFd,
     process::ExitCode,
 };
 
@@ -20,7 +21,9 @@ pub use parameters::match_up;
 pub use result::Writers;
 pub use survey::survey;
 
-use crate::{Arena, Column, Context, Error, Program, datetime::Zone, error::Printable, function::Prepare, write};
+use crate::{
+    Arena, Column, Context, Error, Program, cluster, datetime::Zone, error::Printable, function::Prepare, write,
+};
 
 /// Why a program, or the command line, gives up.
 pub enum Failure {
@@ -57,6 +60,19 @@ pub fn main(program: &'static Program, writers: Writers) -> ExitCode {
     let matches = command.after_help(parameter_help(program)).get_matches();
     let flags = RunFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     run(program, &flags, writers).map_or_else(Failure::tell, |()| ExitCode::SUCCESS)
+}
+
+/// Runs one task of a cluster, if that is what this process was started for.
+pub fn task(job: &cluster::Job) -> Option<ExitCode> {
+    /// Asks the carrier for another attempt. It is `EX_TEMPFAIL`.
+    const MAY_PASS: u8 = 75;
+    std::env::args_os().nth(1).filter(|first| first == "--task")?;
+    // Rust's own standard output would search each cell for line breaks.
+    let output = fs::File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
+    Some(match cluster::work(job, &mut io::stdin().lock(), Box::new(output)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => Failure::Told { said: error.to_string(), status: MAY_PASS }.tell(),
+    })
 }
 
 fn parameter_help(program: &Program) -> String {

@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
 pub(super) fn written_text(bytes: &[u8]) -> &str {
     debug_assert!(str::from_utf8(bytes).is_ok());
     // SAFETY: rows are read as the types that were written, so these bytes were copied whole from a `str`. They have
-    // been only in this process's memory, or in a file that has no name.
+    // been only in this program's memory, in a file that has no name, or in a cluster's cell whose checksum held.
     unsafe { str::from_utf8_unchecked(bytes) }
 }
 

@@ -4,7 +4,11 @@
 //! call nothing, and each load matches a store that the processor can forward. A value gives the same words whether or
 //! not it is in an `Option`.
 
-use std::{hash::BuildHasher, hint::select_unpredictable, sync::LazyLock};
+use std::{
+    hash::BuildHasher,
+    hint::select_unpredictable,
+    sync::{LazyLock, OnceLock},
+};
 
 use super::{Reader, Writer, codec::written_text};
 use crate::{Arena, Interval, List, Map, Native, Value, value::canonical_double};
@@ -38,7 +42,14 @@ pub trait KeyPart<'a>: Copy {
 }
 
 /// Differs from run to run, so that no input is slow by design.
-static SEED: LazyLock<u64> = LazyLock::new(|| foldhash::quality::RandomState::default().hash_one(0_u8));
+static SEED: LazyLock<u64> =
+    LazyLock::new(|| *GIVEN_SEED.get_or_init(|| foldhash::quality::RandomState::default().hash_one(0_u8)));
+static GIVEN_SEED: OnceLock<u64> = OnceLock::new();
+
+/// Makes groups come in the same order in each process that has this seed. It must be called before any key is made.
+pub(crate) fn seed_hashes(seed: u64) {
+    GIVEN_SEED.get_or_init(|| seed);
+}
 
 impl Default for Key {
     fn default() -> Key {

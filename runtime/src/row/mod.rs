@@ -18,6 +18,6 @@ mod tests;
 
 pub use codec::{Codec, Reader, Writer};
 pub use key::{Key, KeyPart, KeyReader, Word};
-pub(crate) use key::{hash_words, same_words};
+pub(crate) use key::{hash_words, same_words, seed_hashes};
 pub use packed::Packed;
 pub use sort_key::{Order, SortKey, SortPart};

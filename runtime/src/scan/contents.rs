@@ -28,6 +28,10 @@ impl Contents {
         Contents { size: object.size, place }
     }
 
+    pub(super) fn up_to(self, size: Option<u64>) -> Contents {
+        Contents { size: size.unwrap_or(self.size), ..self }
+    }
+
     pub fn size(&self) -> u64 {
         self.size
     }

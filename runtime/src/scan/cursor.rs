@@ -7,17 +7,22 @@ use crate::Result;
 
 /// How far past the wanted end of a piece is read at first, to find the end of its last record.
 const FIRST_REACH: usize = 4 << 10;
+/// How far before its part of a file a task starts to look for records.
+const RUN_UP: u64 = 64 << 10;
 /// Room for the line break after a record that is just as long as the limit.
 const MARGIN: usize = 64;
 
 /// A boundary, by its offset in the whole text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Mark {
+pub(crate) struct Mark {
     pub offset: u64,
     pub state: u8,
 }
 
 impl Mark {
+    /// Past the end of any text.
+    pub const END: Mark = Mark { offset: u64::MAX, state: Boundary::LAST };
+
     fn after(from: u64, boundary: Boundary) -> Mark {
         Mark { offset: from + boundary.offset as u64, state: boundary.state }
     }
@@ -105,6 +110,19 @@ impl<F: Framing> Reader<'_, F> {
             return Ok(None);
         }
         self.cut(layout, scratch, Mark::after(from, guess), length - guess.offset, length.max(FIRST_REACH))
+    }
+
+    /// Where the first record at or after `offset` probably starts. `first` is where the file's first record does.
+    ///
+    /// The guess is made well before that place, since reading on from a wrong one soon falls into step.
+    pub fn find(&mut self, layout: &F::Layout, first: Mark, offset: u64) -> Result<Option<Mark>> {
+        let (scratch, from) = (&mut F::Scratch::default(), offset.saturating_sub(RUN_UP));
+        let cut = match offset.checked_sub(first.offset) {
+            None | Some(0) => return Ok(Some(first)),
+            Some(wanted) if from <= first.offset => self.next(layout, scratch, first, wanted as usize)?,
+            Some(_) => self.guess(layout, scratch, from..offset, None)?,
+        };
+        Ok(cut.map(|cut| cut.end))
     }
 
     fn cut(

@@ -14,6 +14,8 @@ use crate::{Context, exec::Input, store};
 
 type Stream = Box<dyn Read + Send>;
 
+/// About how much larger a file's text is than its compressed form.
+pub(super) const EXPANSION: u64 = 8;
 const BUFFER: usize = 32 << 10;
 /// Enough of a file to tell its compression, or its byte-order mark.
 const SIGNATURE: usize = 10;

@@ -97,7 +97,11 @@ impl File {
 
     pub(super) fn as_listed(&self, opened: Arc<fs::File>) -> io::Result<Contents> {
         let contents = Contents::local(opened)?;
-        if self.size.is_some_and(|listed| contents.size() < listed) { Err(shrunk()) } else { Ok(contents) }
+        if self.size.is_some_and(|listed| contents.size() < listed) {
+            return Err(shrunk());
+        }
+        // A task that is run again must find the same records, though the file has grown.
+        Ok(contents.up_to(self.size.filter(|_| super::share::is_task())))
     }
 
     /// The value of this one of the table's partition columns.

@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeMap, io, sync::Mutex};
 
-use super::{File, ReadOptions, file::unreadable, rejects::Rejects};
+use super::{File, ReadOptions, file::unreadable, rejects::Rejects, share};
 use crate::{
     Context, Error, Result,
     exec::locked,
@@ -17,7 +17,7 @@ use crate::{
 const ENOUGH_TO_TELL: u64 = 100;
 
 /// What some records in a row have to tell.
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub file: FileKey,
     pub lines: u64,
     pub counts: Counts,
@@ -27,7 +27,8 @@ pub(super) struct Tally {
     pub held: usize,
 }
 
-pub(super) struct Spotted {
+#[derive(Clone)]
+pub(crate) struct Spotted {
     pub offset: u64,
     /// Its line counts from the start of the tally.
     pub what: Malformed,
@@ -72,11 +73,17 @@ impl Ledger {
         while let Some(tally) = books.waiting.remove(&books.next_piece) {
             match tally {
                 Some(tally) => self.add(books, tally)?,
+                None if share::is_task() => return Ok(()),
                 None => return books.rejects.finish().and_then(|()| self.check_shares(books)),
             }
             books.next_piece += 1;
         }
         Ok(())
+    }
+
+    pub fn enter_next(&self, tally: Option<Tally>) -> Result<()> {
+        let piece = locked(&self.books).next_piece;
+        self.enter(piece, tally)
     }
 
     /// Enters part of the piece whose turn it is, and gives the number of lines in its file so far.
@@ -103,6 +110,7 @@ impl Ledger {
     }
 
     fn add(&self, books: &mut Books, mut tally: Tally) -> Result<()> {
+        share::relay(&tally, self.options.bad_records_path.is_some())?;
         if books.file.as_ref() != Some(&tally.file) {
             (books.file, books.lines, books.of_file) = (Some(tally.file.clone()), 0, Counts::default());
         }
@@ -120,7 +128,7 @@ impl Ledger {
             books.first.get_or_insert_with(|| example.clone());
             report.add_example(&tally.file, spotted.offset, example);
         }
-        if let Some(folder) = &self.options.bad_records_path {
+        if let Some(folder) = self.options.bad_records_path.as_ref().filter(|_| !share::is_task()) {
             // Another scan of the same view may have written some.
             let unwritten = tally.spotted.get(known.saturating_sub(before) as usize..).unwrap_or_default();
             books.rejects.write(folder, &tally.file.1, unwritten, &mut report)?;

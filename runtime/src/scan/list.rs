@@ -27,6 +27,9 @@ pub struct Listing {
 
 /// The files that the option `path` names. Nothing is opened but folders.
 pub fn list(options: &ReadOptions) -> Result<Listing> {
+    if let Some(given) = super::share::listing(options) {
+        return given;
+    }
     let found = match Location::of(&options.path)? {
         Location::Local(path) if path == *STANDARD_INPUT || path == *"/dev/stdin" => {
             Ok(Listing::of_stream(STANDARD_INPUT))

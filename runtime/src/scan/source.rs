@@ -15,19 +15,18 @@ use super::{
     ahead::Upcoming,
     buffer::Buffer,
     cursor::{Cut, Mark, Reader},
-    decode::{self, Plain, Raw, Text},
+    decode::{self, EXPANSION, Plain, Raw, Text},
     file::unreadable,
     files,
     ledger::{Ledger, Tally},
     piece::Account,
+    share::{self, Divisible, Part},
 };
 use crate::{
     Context, Error, Options, Result, Worker,
     exec::{Input, locked},
 };
 
-/// About how much larger a file's text is than its compressed form.
-const EXPANSION: u64 = 8;
 /// A piece numbers its rows with 32 bits, so no larger file is made one piece.
 const LARGEST_WHOLE: u64 = 256 << 20;
 
@@ -56,7 +55,7 @@ struct Dealer<L> {
 
 /// A file that is being shared among threads.
 enum Shared<L> {
-    Ranges { file: usize, layout: Arc<L>, plain: Plain, next: u64, last_end: Arc<Handover> },
+    Ranges { file: usize, layout: Arc<L>, plain: Plain, next: u64, end: u64, last_end: Arc<Handover> },
     Stream { file: usize, layout: Arc<L>, text: Text, buffer: Buffer, next: Mark },
 }
 
@@ -117,6 +116,10 @@ impl<F: Framing> Source<F> {
 
     pub fn files(&self) -> &[File] {
         &self.files
+    }
+
+    pub fn divisible(&self) -> Divisible<'_> {
+        Divisible { files: &self.files, ledger: &self.ledger }
     }
 
     pub fn options(&self) -> &ReadOptions {
@@ -234,7 +237,7 @@ impl<F: Framing> Source<F> {
             true => size <= LARGEST_WHOLE && size <= (2 * *bytes_left).max(self.piece_size() as u64 / EXPANSION),
             false => size <= self.piece_size() as u64,
         });
-        if is_whole {
+        if is_whole && share::part().is_none() {
             return Ok(Some((position, Work::Whole)));
         }
         let (shared, lines) = self.share(position)?.unzip();
@@ -244,30 +247,43 @@ impl<F: Framing> Source<F> {
 
     /// Opens a file for all threads, and counts the lines above its first record.
     fn share(&self, file: usize) -> Result<Option<(Shared<F::Layout>, u64)>> {
-        let Some(mut text) = self.open_text(file)? else { return Ok(None) };
-        let mut buffer = Buffer::default();
-        let Some((layout, start, lines)) = self.reader(&self.files[file], &mut text, &mut buffer).open()? else {
-            return Ok(None);
-        };
+        let (part, mut buffer) = (share::part().unwrap_or(Part::WHOLE), Buffer::default());
+        let Some(mut text) = self.open_text(file)? else { return Ok(share::pass_over()) };
+        // A file that turns out not to be plain text is all for the task that has its start.
+        let is_plain = matches!(text, Text::Plain(_));
+        let mut reader = self.reader(&self.files[file], &mut text, &mut buffer);
+        let opened = if is_plain || part.from == 0 { reader.open()? } else { None };
+        let Some((layout, mut start, mut lines)) = opened else { return Ok(share::pass_over()) };
+        if part.from > 0 {
+            let found = part.start.map_or_else(|| reader.find(&layout, start, part.from), |known| Ok(Some(known)))?;
+            let Some(found) = found else { return Ok(None) };
+            (start, lines) = (found, 0);
+            share::begin_at(start);
+        }
         let layout = Arc::new(layout);
         let shared = match text {
             Text::Plain(plain) => {
-                Shared::Ranges { file, layout, plain, next: start.offset, last_end: Arc::new(Some(start).into()) }
+                let (end, last_end) = (plain.length.min(part.to), Arc::new(Some(start).into()));
+                Shared::Ranges { file, layout, plain, next: start.offset, end, last_end }
             }
-            text => Shared::Stream { file, layout, text, buffer, next: start },
+            text => {
+                share::end_at(Mark::END);
+                Shared::Stream { file, layout, text, buffer, next: start }
+            }
         };
         Ok(Some((shared, lines)))
     }
 
     fn deal_shared(&self, shared: &mut Shared<F::Layout>, hand: &mut Hand<F>) -> Result<Option<Dealt<F::Layout>>> {
         Ok(Some(match shared {
-            Shared::Ranges { file, layout, plain, next, last_end } => {
+            Shared::Ranges { file, layout, plain, next, end, last_end } => {
                 let is_abandoned = matches!(last_end.get(), Some(Some(Mark { state: Boundary::LAST, .. })));
-                if *next >= plain.length || is_abandoned {
-                    self.ledger.context.inputs().advance((plain.length - *next) as usize);
+                if *next >= *end || is_abandoned {
+                    self.ledger.context.inputs().advance(end.saturating_sub(*next) as usize);
+                    last_end.get().into_iter().flatten().for_each(|&mark| share::end_at(mark));
                     return Ok(None);
                 }
-                let range = *next..plain.length.min(*next + self.piece_size() as u64);
+                let range = *next..(*end).min(*next + self.piece_size() as u64);
                 *next = range.end;
                 let start = mem::take(last_end);
                 let (layout, plain, end) = (layout.clone(), plain.clone(), Promise(last_end.clone()));

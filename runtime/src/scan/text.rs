@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{Boundary, Fault, File, Framing, Head, Piece, Rows, Source, Table, VisitBlock, Window};
+use super::{Boundary, Divisible, Fault, File, Framing, Head, Piece, Rows, Source, Table, VisitBlock, Window};
 use crate::{Context, Options, Result, Value, Worker, json::Cause, options::invalid};
 
 pub const OPTIONS: &[&str] = &["wholetext", "lineSep"];
@@ -116,6 +116,10 @@ impl Scan {
 
     pub fn keep_files(mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<Scan> {
         self.source.keep_files(wanted).map(|()| self)
+    }
+
+    pub fn divisible(&self) -> Divisible<'_> {
+        self.source.divisible()
     }
 
     pub fn pieces(&self) -> usize {

@@ -36,6 +36,9 @@ pub trait Store: Sync {
 
     fn create(&self, url: &Url) -> io::Result<Box<dyn Upload>>;
 
+    /// Starts to copy an object to another key of its bucket.
+    fn copy(&self, from: &Url, to: &Url) -> Pending<()>;
+
     /// All are in one bucket. An object that is not there is no error.
     fn delete(&self, urls: &[Url]) -> io::Result<()>;
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Replaced, Stage,
+    Rename, Replaced, Stage,
     guard::{self, SUCCESS},
     scratch::{self, Appender, Scratch},
     trouble,
@@ -117,6 +117,27 @@ impl Stage for Disk {
         let made = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create_new(&path));
         made.map_err(trouble(&self.target.join(relative)))?;
         Ok(Box::new(Appender(path)))
+    }
+
+    fn attempts(&self) -> String {
+        self.folder.as_ref().map_or(String::new(), |folder| folder.path().join("attempts").display().to_string())
+    }
+
+    fn adopt(&self, folders: &[String], rename: &mut Rename) -> Result<()> {
+        let new = self.new_version().unwrap_or_default();
+        let adopt = |(at, folder): (usize, &String)| {
+            for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+                let entry = entry?;
+                let relative = entry.path().strip_prefix(folder).map_err(io::Error::other)?.to_string_lossy();
+                if let Some(path) = entry.file_type().is_file().then(|| rename(at, &relative)).flatten() {
+                    let (path, _held) = (new.join(path), scratch::hold());
+                    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(entry.path(), &path))?;
+                }
+            }
+            Ok(())
+        };
+        let mut there = folders.iter().enumerate().filter(|(_, folder)| Path::new(folder).exists());
+        there.try_for_each(adopt).map_err(trouble(&self.target))
     }
 
     fn check(&self, replaced: &Replaced) -> Result<()> {

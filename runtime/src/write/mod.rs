@@ -1,5 +1,7 @@
 //! Writes a statement's rows to files, which appear whole or not at all.
 
+mod attempts;
+mod copies;
 mod disk;
 mod guard;
 mod partition;
@@ -7,12 +9,13 @@ mod scratch;
 mod upload;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io::Write,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
+pub(crate) use self::attempts::attempt_path;
 use self::{disk::Disk, partition::Partitioned, upload::Uploads};
 use crate::{
     Column, Context, Error, Lane, Options, Result, Sink, Worker,
@@ -46,7 +49,16 @@ trait Stage: Send + Sync {
 
     /// Checks again, and puts the new files at the target.
     fn publish(&self, replaced: &Replaced) -> Result<()>;
+
+    /// The path of a hidden folder that other machines may write below. It goes with the stage.
+    fn attempts(&self) -> String;
+
+    /// Makes new files of those in some folders below that one.
+    fn adopt(&self, folders: &[String], rename: &mut Rename) -> Result<()>;
 }
+
+/// Takes the position of a folder and a file's path in it, and gives its path below the target if it is wanted.
+type Rename<'a> = dyn FnMut(usize, &str) -> Option<String> + 'a;
 
 /// What a write takes the place of.
 #[derive(Default)]
@@ -73,12 +85,32 @@ pub struct Files {
     partitioning: partition::Scheme,
     /// By the partition's folder, which is empty if there are no partition columns.
     outputs: Mutex<HashMap<String, Arc<dyn Output>>>,
+    /// The partitions that tasks have written.
+    adopted: Mutex<HashSet<String>>,
     stage: Box<dyn Stage>,
 }
 
 impl Files {
     /// `partition_by` has positions in `columns`. The option `path` says where to write.
     pub fn create(
+        context: &Context,
+        format: Format,
+        columns: &[Column],
+        partition_by: &[usize],
+        options: &Options,
+        zone: &Zone,
+        layout: Layout,
+    ) -> Result<Files> {
+        let files = Files::unstarted(context, format, columns, partition_by, options, zone, layout)?;
+        if partition_by.is_empty() {
+            // A result with no rows still has its file, and a folder that may not be replaced is refused at once.
+            files.output("")?;
+            files.stage.check(&files.replaced())?;
+        }
+        Ok(files)
+    }
+
+    fn unstarted(
         context: &Context,
         format: Format,
         columns: &[Column],
@@ -99,14 +131,8 @@ impl Files {
                 Box::new(Uploads::to(url, single, &temp_dir)?)
             }
         };
-        let files =
-            Files { context: context.clone(), layout, encoding, partitioning, outputs: Mutex::default(), stage };
-        if partition_by.is_empty() {
-            // A result with no rows still has its file, and a folder that may not be replaced is refused at once.
-            files.output("")?;
-            files.stage.check(&files.replaced())?;
-        }
-        Ok(files)
+        let (outputs, adopted) = Default::default();
+        Ok(Files { context: context.clone(), layout, encoding, partitioning, outputs, adopted, stage })
     }
 
     /// Completes the files, and puts them at the path.
@@ -126,7 +152,10 @@ impl Files {
         match self.layout {
             Layout::Append => Replaced::default(),
             Layout::File => Replaced { folders: Vec::new(), read },
-            Layout::Overwrite => Replaced { folders: locked(&self.outputs).keys().cloned().collect(), read },
+            Layout::Overwrite => Replaced {
+                folders: locked(&self.outputs).keys().chain(&*locked(&self.adopted)).cloned().collect(),
+                read,
+            },
         }
     }
 

@@ -9,7 +9,8 @@ use std::{
 };
 
 use super::{
-    Replaced, Stage,
+    Rename, Replaced, Stage,
+    copies::{Copies, HIDDEN},
     guard::{self, SUCCESS},
     scratch::{self, Appender, Scratch},
     trouble,
@@ -39,6 +40,8 @@ pub struct Uploads {
     single: bool,
     drafts: Arc<Mutex<Vec<SharedDraft>>>,
     scratch: Scratch,
+    /// Set if tasks write the objects.
+    copies: Mutex<Option<Copies>>,
 }
 
 /// An object that is being written. Its next part grows on disk, since there may be a great many partitions.
@@ -59,7 +62,7 @@ impl Uploads {
         }
         let store = store::of(&target)?;
         let scratch = Scratch::within(temp_dir).map_err(trouble(temp_dir))?;
-        let uploads = Uploads { store, target, single, drafts: Arc::default(), scratch };
+        let uploads = Uploads { store, target, single, drafts: Arc::default(), scratch, copies: Mutex::default() };
         uploads.check_kind().map_err(uploads.trouble())?;
         let mut all = locked(&DRAFTS);
         all.retain(|drafts| drafts.strong_count() > 0);
@@ -109,7 +112,7 @@ impl Uploads {
             };
             if !name.contains('/') && guard::is_written(name) {
                 old.push(object.url);
-            } else if object.size > 0 {
+            } else if object.size > 0 && !name.starts_with(HIDDEN) {
                 return Err(guard::is_foreign(&root.with_key(folder), &name));
             }
         }
@@ -141,6 +144,7 @@ impl Uploads {
             self.store.delete(std::slice::from_ref(&mark))?;
         }
         self.finish_drafts()?;
+        locked(&self.copies).as_ref().map_or(Ok(()), Copies::make)?;
         self.store.delete(&old).map_err(|error| {
             io::Error::new(error.kind(), format!("the new files are complete, but old ones are still there: {error}"))
         })?;
@@ -163,6 +167,15 @@ impl Stage for Uploads {
         let draft = SharedDraft(Arc::new(Mutex::new(Draft { url, upload, part, filled: 0 })));
         drafts.push(draft.clone());
         Ok(Box::new(draft))
+    }
+
+    fn attempts(&self) -> String {
+        locked(&self.copies).get_or_insert_with(|| Copies::new(self.store, &self.target, self.id())).folder.to_string()
+    }
+
+    fn adopt(&self, folders: &[String], rename: &mut Rename) -> Result<()> {
+        let planned = locked(&self.copies).as_mut().map(|copies| copies.plan(folders, &self.target, rename));
+        planned.unwrap_or(Ok(())).map_err(self.trouble())
     }
 
     fn check(&self, replaced: &Replaced) -> Result<()> {

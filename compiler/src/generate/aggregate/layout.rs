@@ -72,6 +72,7 @@ impl<'a> Layout<'a> {
             let first = feed.call;
             same_rows
                 && (first.distinct, &first.args, &first.order) == (call.distinct, &call.args, &call.order)
+                && first.partial.merges == call.partial.merges
                 && !volatile()
         };
         let new = || Feed { call, selector, choices: HashMap::new(), states: Vec::new() };

@@ -14,7 +14,7 @@ use super::{
     Generator,
     code::{Code, number},
     flow::Flow,
-    state::{inputs, takes_position},
+    state::inputs,
 };
 use crate::{Result, plan::Aggregate};
 
@@ -141,7 +141,7 @@ impl Generator<'_> {
         groups: &Ident,
         keys: &[Code],
     ) -> Result<Flow> {
-        let ordered = feeds.iter().flat_map(|feed| &feed.states).any(|place| takes_position(place.call));
+        let ordered = feeds.iter().flat_map(|feed| &feed.states).any(|place| place.call.takes_position());
         let state = if ordered { quote!(rt::function::aggregate::pick::Earliest) } else { quote!(()) };
         let seen =
             self.resource("seen", quote!(rt::operator::Groups<#state>), quote!(rt::operator::Groups::new(context)));

@@ -1,9 +1,11 @@
 //! Random values. With a seed, each piece of the input draws the numbers that Spark draws for a partition.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     hash::{BuildHasher, RandomState},
 };
+
+use xxhash_rust::xxh64::xxh64;
 
 use crate::{
     Arena, Error, Result, Type, Typed, Value, Worker, cast,
@@ -55,13 +57,25 @@ impl Generator {
     }
 }
 
+thread_local!(static DRAWS: Cell<u64> = Cell::new(RandomState::new().hash_one(())));
+
+/// Makes this thread draw the same numbers each time, so that a task which is run again gives the same rows.
+pub(crate) fn seed_draws(seed: u64) {
+    DRAWS.set(xxh64(&seed.to_le_bytes(), 0));
+}
+
+/// 64 new random bits.
+pub(crate) fn entropy() -> u64 {
+    xxh64(&DRAWS.replace(DRAWS.get().wrapping_add(1)).to_le_bytes(), 1)
+}
+
 /// Draws from the generator that `function` has for `seed` in the current piece. With no seed, each call has a new one.
 fn draw<T>(function: &'static str, seed: Option<i64>, worker: &Worker, with: impl FnOnce(&mut Generator) -> T) -> T {
     /// The run and the piece, with the generator of each function and seed.
     type Streams = ((i64, u64), Vec<((&'static str, i64), Generator)>);
     thread_local!(static STREAMS: RefCell<Streams> = const { RefCell::new(((0, 0), Vec::new())) });
     let Some(seed) = seed else {
-        return with(&mut Generator { state: RandomState::new().hash_one(()), spare_normal: None });
+        return with(&mut Generator { state: entropy(), spare_normal: None });
     };
     let (run, piece) = (worker.context().started(), worker.next_position() >> 32);
     STREAMS.with_borrow_mut(|(place, streams)| {
