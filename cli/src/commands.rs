@@ -31,9 +31,9 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
             return Runner::looking(&script.read()?, flags.parameters)?.running(run_flags, settings).run_last(format);
         }
         Command::Submit { script, flags, cluster } => {
-            let (source, settings) = (script.read()?, flags.settings());
+            let (source, settings, format) = (script.read()?, flags.settings(), flags.result_format());
             let spark = Spark::find(cluster, &source.name)?;
-            return Runner::looking(&source, flags.parameters)?.running(run_flags, settings).on(spark).run_last();
+            return Runner::looking(&source, flags.parameters)?.running(run_flags, settings).on(spark).run_last(format);
         }
         Command::Build { script, output, target, with } => {
             build(&script.read()?, &output, target.as_deref(), with)?;

@@ -1,16 +1,19 @@
 //! Runs the `sparkql` program against the runtime that cargo has built for it, so that no test builds another.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsString,
+    fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::LazyLock,
 };
 
 /// The program, with a cache in cargo's folder for tests.
 pub fn sparkql() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sparkql"));
     command
-        .env("SPARKQL_RUNTIME", runtime())
+        .env("SPARKQL_RUNTIME", &*LIBRARIES)
         .env("SPARKQL_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
@@ -22,14 +25,24 @@ pub fn run(sql: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The newest build of the runtime whose sources include the `program` feature's.
-fn runtime() -> PathBuf {
+/// The newest build of the runtime that has the `program` feature, and the build of the Arrow connector that uses it.
+static LIBRARIES: LazyLock<OsString> = LazyLock::new(|| {
+    let mentions =
+        |file: PathBuf, text: &str| fs::read(file).is_ok_and(|it| String::from_utf8_lossy(&it).contains(text));
+    let (runtime, build) = newest("runtime", |library, build| {
+        mentions(library.with_file_name(format!("sparkql_runtime-{build}.d")), "flags.rs")
+    });
+    let (arrow, _) = newest("arrow", |library, _| mentions(library.with_extension("rmeta"), &build));
+    env::join_paths([runtime, arrow]).unwrap()
+});
+
+/// A library that fits, and the hash that tells its build from others.
+fn newest(name: &str, fits: impl Fn(&Path, &str) -> bool) -> (PathBuf, String) {
     let folder = env::current_exe().unwrap().parent().unwrap().to_owned();
     let libraries = fs::read_dir(&folder).unwrap().filter_map(|entry| {
-        let name = entry.ok()?.file_name().into_string().ok()?;
-        let build = name.strip_prefix("libsparkql_runtime-")?.strip_suffix(".rlib")?;
-        let sources = fs::read_to_string(folder.join(format!("sparkql_runtime-{build}.d"))).ok()?;
-        sources.contains("flags.rs").then(|| folder.join(&name))
+        let file = entry.ok()?.file_name().into_string().ok()?;
+        let build = file.strip_prefix(&format!("libsparkql_{name}-"))?.strip_suffix(".rlib")?;
+        Some((folder.join(&file), build.to_owned())).filter(|(library, build)| fits(library, build))
     });
-    libraries.max_by_key(|library| library.metadata().and_then(|it| it.modified()).ok()).expect("a built runtime")
+    libraries.max_by_key(|(library, _)| library.metadata().and_then(|it| it.modified()).ok()).expect("a built library")
 }
