@@ -54,7 +54,7 @@ const UNORDERED: &[&str] = &[
     "SELECT id FROM trips t WHERE km = (SELECT max(km) FROM trips WHERE rider = t.rider)",
     "SELECT zone, zone NOT IN (SELECT zone FROM trips) AS a, zone NOT IN (SELECT id FROM trips WHERE id > 4) AS b FROM zones",
     "SELECT zone FROM trips EXCEPT ALL SELECT e:n::int % 9 FROM events",
-    "SELECT id, rank() OVER (PARTITION BY rider ORDER BY km) AS r, lag(id) OVER (PARTITION BY zone ORDER BY km) AS l FROM trips",
+    "SELECT id, rank() OVER (PARTITION BY rider ORDER BY km) AS r, lag(id) OVER (PARTITION BY zone ORDER BY -id) AS l FROM trips",
     "SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY zone ORDER BY rider) AS n FROM trips) WHERE n <= 2",
     "WITH RECURSIVE chain(n) AS (SELECT min(id) + 1 FROM trips UNION ALL SELECT id * 2 FROM chain JOIN trips ON id = n) FROM chain",
     "WITH drawn AS (SELECT id, uuid() AS u FROM trips) SELECT count(*) FROM drawn a JOIN drawn b USING (id, u)",

@@ -11,6 +11,7 @@ use super::{
     ledger::{Ledger, Tally},
     list, partition,
     piece::Account,
+    share::{self, Divisible},
 };
 use crate::{Context, Options, Result, Worker, exec::Input};
 
@@ -53,6 +54,16 @@ impl Files {
 
     pub fn all(&self) -> &[File] {
         &self.files
+    }
+
+    /// A reader that `takes_parts` of files reads only what [`is_own`](Self::is_own).
+    pub fn divisible(&self, takes_parts: bool) -> Divisible<'_> {
+        Divisible { files: &self.files, ledger: &self.ledger, takes_parts }
+    }
+
+    /// Whether what lies at `offset` in a file is for this process to read, and not for another task of a cluster.
+    pub fn is_own(&self, offset: u64) -> bool {
+        share::part().is_none_or(|part| (part.from..part.to).contains(&offset))
     }
 
     pub fn table(&self) -> &Table {

@@ -31,6 +31,8 @@ const RELAYED_TOGETHER: usize = 128 << 10;
 pub struct Divisible<'a> {
     pub(crate) files: &'a [File],
     pub(super) ledger: &'a Ledger,
+    /// Whether the reader can take a part of a file.
+    pub(super) takes_parts: bool,
 }
 
 /// A file, as a task is told of it.
@@ -73,7 +75,7 @@ impl Divisible<'_> {
     }
 
     pub(crate) fn can_split(&self, file: &File) -> bool {
-        !seems_compressed(file)
+        self.takes_parts && !seems_compressed(file)
     }
 
     /// About how many bytes a reader gets from the file.

@@ -119,7 +119,7 @@ impl<F: Framing> Source<F> {
     }
 
     pub fn divisible(&self) -> Divisible<'_> {
-        Divisible { files: &self.files, ledger: &self.ledger }
+        Divisible { files: &self.files, ledger: &self.ledger, takes_parts: true }
     }
 
     pub fn options(&self) -> &ReadOptions {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use sparkql_runtime::{
     Arena, Options, Result, Value, Worker,
     exec::locked,
-    scan::{File, Files, INFERRED_SCHEMA, Test},
+    scan::{Divisible, File, Files, INFERRED_SCHEMA, Test},
 };
 
 use super::{Binding, Condition, Failure, Shape, Walk, walk::Visit};
@@ -20,6 +20,11 @@ const LARGEST_WHOLE: u64 = 16 << 20;
 pub trait Format: Send + Sync {
     /// The parts of one of the scan's files, in order.
     fn open(&self, scan: &Scan, file: &File) -> Result<Parts, Failure>;
+
+    /// Whether it leaves out the parts that are not [the process's own](Files::is_own).
+    fn shares_files(&self) -> bool {
+        false
+    }
 }
 
 /// Other threads wait while this gives a part, so the part should do the work.
@@ -106,6 +111,10 @@ impl Scan {
 
     pub fn files(&self) -> &Files {
         &self.files
+    }
+
+    pub fn divisible(&self) -> Divisible<'_> {
+        self.files.divisible(self.format.shares_files())
     }
 
     pub(super) fn has_inferred_schema(&self) -> bool {

@@ -68,14 +68,21 @@ impl Parquet {
 }
 
 impl Format for Parquet {
+    fn shares_files(&self) -> bool {
+        true
+    }
+
     fn open(&self, scan: &Scan, file: &File) -> Result<Parts, Failure> {
         let footer = Arc::new(Footer::read(scan.files(), file, !scan.conditions().is_empty())?);
         let layout = self.layout(scan, &footer)?;
         scan.report_unknown(file, &layout.binding);
         let (mut wanted, mut first) = (Vec::new(), 0u64);
-        for (position, group) in footer.metadata.row_groups().iter().enumerate() {
+        let groups = footer.metadata.row_groups();
+        for (position, group) in groups.iter().enumerate() {
+            // The groups are taken to lie evenly. A damaged offset could then lose none.
+            let is_own = scan.files().is_own(footer.contents.size() / groups.len() as u64 * position as u64);
             let rows = u64::try_from(group.num_rows()).map_err(damaged)?;
-            if rows > 0 && guarded(|| Ok(statistics::may_match(scan, &layout, &footer.metadata, group)))? {
+            if rows > 0 && is_own && guarded(|| Ok(statistics::may_match(scan, &layout, &footer.metadata, group)))? {
                 wanted.push((position, first));
             }
             first = first.saturating_add(rows);
