@@ -160,7 +160,7 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn packed(self) -> Option<u128> {
         let (start, next) = (self.start() + 1, self.tape.starts[self.token + 1] as usize);
-        let (head, length) = (self.tape.text.as_bytes()[start..].first_chunk::<16>()?, next.wrapping_sub(start + 1));
+        let (head, length) = (self.tape.text.as_bytes().get(start..start + 16)?.first_chunk::<16>()?, next.wrapping_sub(start + 1));
         let is_plain = self.mark() == b'"' && head.get(length) == Some(&b'"');
         // A shift of 128 bits takes longer than a load.
         let mask = || ONES_THEN_ZEROS[16 - length..].first_chunk().map_or(0, |&mask| u128::from_le_bytes(mask));
@@ -257,13 +257,23 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn gather(self, mut slot_of: impl FnMut(Node<'a>) -> usize) -> Gathered<'a> {
         let mut gathered = Gathered { tape: self.tape, tokens: [0; _], filled: 0, refilled: 0 };
-        for (key, value) in self.members() {
-            let slot = slot_of(key) % Gathered::SLOTS;
-            gathered.tokens[slot] = value.token as u32;
-            gathered.refilled |= gathered.filled & 1 << slot;
-            gathered.filled |= 1 << slot;
+        let (mut members, mut listed) = (self.members(), [(0, 0); 16]);
+        loop {
+            // A store to a place that waits for a hash would hold up the loads for the next key, so the stores come after.
+            let mut count = 0;
+            for (place, (key, value)) in listed.iter_mut().zip(&mut members) {
+                (*place, count) = ((slot_of(key) as u32, value.token as u32), count + 1);
+            }
+            for &(slot, token) in &listed[..count] {
+                let slot = slot as usize % Gathered::SLOTS;
+                gathered.tokens[slot] = token;
+                gathered.refilled |= gathered.filled & 1 << slot;
+                gathered.filled |= 1 << slot;
+            }
+            if count < listed.len() {
+                return gathered;
+            }
         }
-        gathered
     }
 
     /// This value and each object within it, if they are objects.

@@ -133,8 +133,8 @@ impl Names {
 impl Hash {
     #[inline]
     fn of(self, packed: u128) -> usize {
-        let (low, high) = ((packed | CASE) as u64, ((packed | CASE) >> 64) as u64);
-        (low.wrapping_add(high.wrapping_mul(0xd6e8_feb8_6659_fd93)).wrapping_mul(self.factor) >> self.shift) as usize
+        let folded = (packed as u64 | CASE as u64) ^ ((packed >> 64) as u64 | CASE as u64).rotate_left(3);
+        (folded.wrapping_mul(self.factor) >> self.shift) as usize
     }
 }
 
