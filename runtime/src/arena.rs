@@ -62,6 +62,13 @@ impl Arena {
         self.slice(values)
     }
 
+    /// The lists, end to end.
+    pub fn joined<'a>(&'a self, lists: &[&[Value<'a>]]) -> &'a [Value<'a>] {
+        let mut all = self.vec(lists.iter().map(|list| list.len()).sum());
+        lists.iter().for_each(|list| all.extend_from_slice_copy(list));
+        all.into_bump_slice()
+    }
+
     /// The text that `write` writes.
     #[inline]
     pub fn text(&self, write: impl FnOnce(&mut String)) -> &str {

@@ -5,12 +5,10 @@ use quote::quote;
 
 use super::{
     Generator,
-    code::{Code, number},
+    code::Code,
+    wide::{MOST_UNBOXED, list_of},
 };
 use crate::plan::Column;
-
-/// More columns than this go as one list, which rustc compiles much faster than a call for each.
-const MOST_UNBOXED: usize = 32;
 
 /// Columns, each with the value that it had when its row was written.
 #[derive(Clone)]
@@ -29,12 +27,11 @@ impl Generator<'_> {
             None => TokenStream::new(),
         };
         for (at, (column, written)) in carried.0.iter().enumerate() {
-            let (at, ty) = (number(at), written.rust_type());
-            let value = match &list {
-                Some(list) => Code::unboxed(quote!(#list[#at]), written.ty),
-                None => Code::new(quote!(#reader.get::<#ty>(arena)), written.ty, written.nullable),
-            };
-            code.extend(self.bind(*column, &value));
+            let ty = written.rust_type();
+            code.extend(match &list {
+                Some(list) => self.bind_listed(*column, list, at),
+                None => self.bind(*column, &Code::new(quote!(#reader.get::<#ty>(arena)), written.ty, written.nullable)),
+            });
         }
         code
     }
@@ -50,8 +47,8 @@ impl Carried {
     pub fn write(&self, writer: &TokenStream) -> TokenStream {
         let values = self.0.iter().map(|(_, value)| value);
         if self.0.len() > MOST_UNBOXED {
-            let values = values.map(Code::boxed);
-            quote!(#writer.put::<rt::List>(&[#(#values),*]);)
+            let list = list_of(&Vec::from_iter(values.cloned()));
+            quote!(#writer.put::<rt::List>(#list);)
         } else {
             quote!(#(#writer.put(#values);)*)
         }

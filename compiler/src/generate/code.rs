@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Group, Ident, Literal as Token, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use sparkql_runtime::{Arena, Column, Interval, Type, Unit, Value};
 
-use super::{Generator, steps::Steps};
+use super::{Generator, steps::Steps, wide::Listed};
 use crate::plan::Literal;
 
 /// An expression of the Rust type for `ty`, in an `Option` if `nullable`. It needs no parentheses wherever it is put.
@@ -17,6 +17,8 @@ pub struct Code {
     pub variable: Option<Ident>,
     /// Set if the tokens are only the last of several steps.
     pub steps: Option<Steps>,
+    /// Set if a list has the same value.
+    pub listed: Option<Listed>,
 }
 
 impl ToTokens for Code {
@@ -40,7 +42,7 @@ pub fn number(number: usize) -> Token {
 
 impl Code {
     pub fn new(tokens: TokenStream, ty: Type, nullable: bool) -> Code {
-        Code { tokens, ty, nullable, variable: None, steps: None }
+        Code { tokens, ty, nullable, variable: None, steps: None, listed: None }
     }
 
     pub fn after(self, steps: Steps) -> Code {

@@ -1,6 +1,6 @@
 //! Pipelines while they are being put together, and the function that each becomes.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
@@ -178,9 +178,11 @@ impl Generator<'_> {
 
     /// Runs the pipelines of `flow` at this point of the statement.
     pub(super) fn run(&mut self, flow: Flow) {
+        self.names.end_lists();
         let mut spent = BTreeSet::new();
         for pipeline in flow.0 {
             let (name, source, body) = (self.names.fresh("pipeline"), &pipeline.source, pipeline.code());
+            let body = self.without_unread(body);
             let used = mentioned(&body);
             let lent = self.resources.iter().filter(|resource| used.contains(&resource.name.to_string()));
             let (parameters, arguments): (Vec<_>, Vec<_>) =
@@ -311,11 +313,16 @@ impl Pipeline {
 
 /// The identifiers in `code`.
 pub fn mentioned(code: &TokenStream) -> HashSet<String> {
-    let (mut found, mut pending) = (HashSet::new(), vec![code.clone()]);
+    mentions(code).into_keys().collect()
+}
+
+/// How often each name stands in `code`.
+pub fn mentions(code: &TokenStream) -> HashMap<String, usize> {
+    let (mut found, mut pending) = (HashMap::new(), vec![code.clone()]);
     while let Some(tokens) = pending.pop() {
         for token in tokens {
             match token {
-                TokenTree::Ident(name) => drop(found.insert(name.to_string())),
+                TokenTree::Ident(name) => *found.entry(name.to_string()).or_default() += 1,
                 TokenTree::Group(group) => pending.push(group.stream()),
                 TokenTree::Punct(_) | TokenTree::Literal(_) => {}
             }

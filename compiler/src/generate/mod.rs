@@ -25,6 +25,7 @@ mod steps;
 mod store;
 mod stream;
 mod variant;
+mod wide;
 mod window;
 mod write;
 
@@ -164,8 +165,8 @@ impl<'a> Generator<'a> {
         let mut flow = self.flow(&query.plan)?;
         let lane = self.names.fresh("rows");
         flow.lane(&lane, quote!(rt::Sink::lane(#sink, worker)));
-        let values = query.columns.iter().map(|&column| self.column(column).boxed());
-        flow.push(quote!(#lane.push(&[#(#values),*])?;));
+        let row = wide::list_of(&Vec::from_iter(query.columns.iter().map(|&column| self.column(column))));
+        flow.push(quote!(#lane.push(#row)?;));
         if self.is_in_task {
             flow.push(quote!(task.count_row();));
         }

@@ -13,6 +13,7 @@ use super::{
     Generator,
     code::{Code, native, number},
     flow::Flow,
+    wide::MOST_UNBOXED,
 };
 use crate::{
     Result,
@@ -188,8 +189,17 @@ impl Generator<'_> {
         let mut positions: Vec<_> = scan.columns.iter().filter_map(data).map(|(_, position)| position).collect();
         positions.sort_unstable();
         positions.dedup();
+        let place = |position: usize| positions.partition_point(|&other| other < position);
+        if positions.len() > MOST_UNBOXED && !scan.source.format.is_columnar() {
+            let (list, table) = (self.names.fresh("values"), self.table(scan));
+            flow.push(quote!(let #list = record.values(&#table, arena);));
+            for (column, position) in scan.columns.iter().filter_map(data) {
+                flow.push(self.bind_listed(column, &list, place(position)));
+            }
+            return;
+        }
         for (column, position) in scan.columns.iter().filter_map(data) {
-            let (place, native) = (number(positions.partition_point(|&other| other < position)), native(column.ty));
+            let (place, native) = (number(place(position)), native(column.ty));
             let sparkql_runtime::Column { name, nullable, .. } = scan.source.schema[position];
             let get = if nullable { quote!(get) } else { quote!(required) };
             let value = if scan.source.format.is_columnar() {

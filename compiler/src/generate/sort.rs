@@ -31,6 +31,7 @@ impl Generator<'_> {
             }
         });
         self.run(flow);
+        self.forget(&input.columns());
 
         let sorted = self.resource("sorted", quote!(rt::operator::Sorted), quote!(#sort.finish()?));
         let mut flow = Flow::draining(&sorted, "Take the sorted rows");

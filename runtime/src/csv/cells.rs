@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::kernel::{Kernel, ROWS};
 use crate::{
-    Type, Value, Variant,
+    Arena, List, Type, Value, Variant,
     datetime::{Pattern, Zone},
     field::Rules,
+    scan::Table,
 };
 
 /// One column's values, each in a word.
@@ -153,6 +154,32 @@ impl<'a> Record<'a> {
     pub fn get<T: Stored<'a>>(self, column: usize) -> Option<T> {
         let (cells, row) = (&self.batch.columns[column], self.row % ROWS);
         if cells.present >> row & 1 == 0 { None } else { Some(T::load(cells.words[row], self)) }
+    }
+
+    /// All the columns that the query reads of `table`.
+    pub fn values(self, table: &Table, arena: &'a Arena) -> List<'a> {
+        let values = arena.filled(self.batch.columns.len() - 1, Value::Null);
+        for ((column, value), slot) in
+            values.iter_mut().enumerate().zip(table.columns.iter().filter(|slot| slot.is_read))
+        {
+            *value = match slot.column.ty {
+                Type::Boolean => Value::or_null(self.get::<bool>(column)),
+                Type::TinyInt => Value::or_null(self.get::<i8>(column)),
+                Type::SmallInt => Value::or_null(self.get::<i16>(column)),
+                Type::Int | Type::Date | Type::YearMonth(..) => Value::or_null(self.get::<i32>(column)),
+                Type::BigInt | Type::Timestamp | Type::TimestampNtz | Type::DayTime(..) => {
+                    Value::or_null(self.get::<i64>(column))
+                }
+                Type::Float => Value::or_null(self.get::<f32>(column)),
+                Type::Double => Value::or_null(self.get::<f64>(column)),
+                Type::Decimal(..) => Value::or_null(self.get::<i128>(column)),
+                Type::String => Value::or_null(self.get::<&str>(column)),
+                Type::Binary => Value::or_null(self.get::<&[u8]>(column)),
+                Type::Variant => Value::or_null(self.get::<Variant>(column)),
+                Type::Void | Type::Interval | Type::Array(_) | Type::Struct(_) | Type::Map(..) => Value::Null,
+            };
+        }
+        values
     }
 
     /// The value of a `NOT NULL` column.

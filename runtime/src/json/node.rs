@@ -63,6 +63,16 @@ pub enum Kind {
     Object,
 }
 
+/// The kind of value that each mark opens.
+static KINDS: [Kind; 256] = {
+    let mut kinds = [Kind::Number; 256];
+    kinds[b'n' as usize] = Kind::Null;
+    (kinds[b't' as usize], kinds[b'f' as usize]) = (Kind::Bool, Kind::Bool);
+    (kinds[b'"' as usize], kinds[ESCAPED as usize]) = (Kind::String, Kind::String);
+    (kinds[b'[' as usize], kinds[b'{' as usize]) = (Kind::Array, Kind::Object);
+    kinds
+};
+
 /// A name to look for, ready to be compared with a key in one step.
 #[derive(Clone, Copy, Debug)]
 pub struct Key<'a> {
@@ -108,14 +118,7 @@ pub struct Node<'a> {
 impl<'a> Node<'a> {
     #[inline]
     pub fn kind(self) -> Kind {
-        match self.mark() {
-            b'n' => Kind::Null,
-            b't' | b'f' => Kind::Bool,
-            b'"' | ESCAPED => Kind::String,
-            b'[' => Kind::Array,
-            b'{' => Kind::Object,
-            _ => Kind::Number,
-        }
+        KINDS[usize::from(self.mark())]
     }
 
     #[inline]
@@ -160,7 +163,8 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn packed(self) -> Option<u128> {
         let (start, next) = (self.start() + 1, self.tape.starts[self.token + 1] as usize);
-        let (head, length) = (self.tape.text.as_bytes().get(start..start + 16)?.first_chunk::<16>()?, next.wrapping_sub(start + 1));
+        let (head, length) =
+            (self.tape.text.as_bytes().get(start..start + 16)?.first_chunk::<16>()?, next.wrapping_sub(start + 1));
         let is_plain = self.mark() == b'"' && head.get(length) == Some(&b'"');
         // A shift of 128 bits takes longer than a load.
         let mask = || ONES_THEN_ZEROS[16 - length..].first_chunk().map_or(0, |&mask| u128::from_le_bytes(mask));

@@ -4,6 +4,7 @@
 
 use std::sync::Mutex;
 
+use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
 use super::{
@@ -72,19 +73,20 @@ const MALFORMED: u16 = 1 << 9;
 #[derive(Default)]
 pub(super) struct Seen {
     kinds: u16,
+    /// A bit for each [`Kind`] of value that can tell nothing new.
+    settled: u16,
     /// The most digits that a decimal had before its point, and after it.
     whole_digits: u8,
     scale: u8,
     elements: Option<Box<Seen>>,
     fields: Vec<Named>,
-    positions: HashMap<String, usize, foldhash::fast::RandomState>,
+    positions: HashMap<String, usize, RandomState>,
+    /// The same for the names that can be packed.
+    short_positions: HashMap<u128, usize, RandomState>,
 }
 
 struct Named {
     name: String,
-    packed: Option<u128>,
-    /// The field that came after this one last time, and so probably will again.
-    next: usize,
     seen: Seen,
 }
 
@@ -97,7 +99,8 @@ impl Seen {
     fn position(&mut self, name: &str) -> usize {
         let position = *self.positions.entry_ref(name).or_insert(self.fields.len());
         if position == self.fields.len() {
-            self.fields.push(Named { name: name.to_owned(), packed: pack(name), next: 0, seen: Seen::default() });
+            self.fields.push(Named { name: name.to_owned(), seen: Seen::default() });
+            self.short_positions.extend(pack(name).map(|packed| (packed, position)));
         }
         position
     }
@@ -130,16 +133,22 @@ pub(super) struct Inference<'a> {
 impl Inference<'_> {
     #[inline(always)]
     pub fn note<'a>(&self, seen: &mut Seen, value: Node<'a>, arena: &'a Arena) {
-        seen.kinds |= match value.kind() {
+        let kind = value.kind();
+        // One branch passes over most values, where one for each kind would often be guessed wrong.
+        if (1 << Kind::Null as u16 | seen.settled) >> kind as u16 & 1 == 1 {
+            return;
+        }
+        seen.kinds |= match kind {
             Kind::Null => 0,
             Kind::Bool | Kind::Number if self.options.primitives_as_string => STRING,
             Kind::Bool => BOOLEAN,
             Kind::Number => self.number(seen, value),
-            Kind::String if seen.kinds & STRING != 0 => STRING,
             Kind::String => self.string(seen, value.string(arena).unwrap_or_default()),
             Kind::Array => self.array(seen.elements.get_or_insert_default(), value, arena),
             Kind::Object => self.object(seen, value, arena),
         };
+        seen.settled |= u16::from(kind == Kind::Bool) << Kind::Bool as u16;
+        seen.settled |= u16::from(seen.kinds & STRING != 0) << Kind::String as u16;
     }
 
     fn array<'a>(&self, elements: &mut Seen, array: Node<'a>, arena: &'a Arena) -> u16 {
@@ -148,19 +157,10 @@ impl Inference<'_> {
     }
 
     fn object<'a>(&self, seen: &mut Seen, object: Node<'a>, arena: &'a Arena) -> u16 {
-        let (mut last, mut expected) = (None, 0);
         for (key, value) in object.members() {
-            let is_it = |field: &Named| match key.packed() {
-                None => key.plain_string() == Some(&field.name),
-                packed => packed == field.packed,
-            };
-            if !seen.fields.get(expected).is_some_and(is_it) {
-                expected = seen.position(key.string(arena).unwrap_or_default());
-                last.into_iter().for_each(|last: usize| seen.fields[last].next = expected);
-            }
-            let field = &mut seen.fields[expected];
-            self.note(&mut field.seen, value, arena);
-            (last, expected) = (Some(expected), field.next);
+            let known = key.packed().and_then(|packed| seen.short_positions.get(&packed).copied());
+            let position = known.unwrap_or_else(|| seen.position(key.string(arena).unwrap_or_default()));
+            self.note(&mut seen.fields[position].seen, value, arena);
         }
         OBJECT
     }
@@ -168,7 +168,7 @@ impl Inference<'_> {
     fn number(&self, seen: &mut Seen, value: Node) -> u16 {
         let text = value.raw();
         // Most numbers are too short to be anything but an exact integer or a fraction.
-        let is_whole = !text.bytes().any(|byte| matches!(byte, b'.' | b'A'..));
+        let is_whole = !text.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte >= b'A'));
         match is_whole {
             true if text.len() <= 15 => LONG,
             true => match value.integer() {

@@ -5,8 +5,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::file::unreadable;
 use crate::{Error, Result, error::quoted};
 
@@ -28,9 +26,36 @@ pub(super) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) || name.ends_with("._COPYING_")
 }
 
-pub(super) fn matcher(pattern: &str) -> Result<GlobMatcher> {
-    let glob = GlobBuilder::new(pattern).literal_separator(true).empty_alternates(true).build();
-    glob.map(|glob| glob.compile_matcher()).map_err(|error| invalid(pattern, error.kind()))
+/// Matches names with a pattern.
+#[derive(Clone, Debug)]
+pub(super) struct Matcher(Vec<glob::Pattern>);
+
+impl Matcher {
+    pub fn new(pattern: &str) -> Result<Matcher> {
+        let compiled =
+            |choice: &String| glob::Pattern::new(&respelled(choice)).map_err(|error| invalid(pattern, error.msg));
+        choices(pattern)?.iter().map(compiled).collect::<Result<_>>().map(Matcher)
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.iter().any(|pattern| pattern.matches(name))
+    }
+}
+
+/// A pattern without braces, as the library spells it: with no backslash, `!` for `^`, and no run of stars.
+fn respelled(pattern: &str) -> String {
+    let (mut out, mut chars, mut in_class) = (String::new(), pattern.chars().peekable(), false);
+    while let Some(next) = chars.next() {
+        match next {
+            '\\' if in_class => out.extend(chars.next()),
+            '\\' => out += &glob::Pattern::escape(&chars.next().unwrap_or(next).to_string()),
+            '[' if !in_class => out += if chars.next_if_eq(&'^').is_some() { "[!" } else { "[" },
+            '*' if !in_class && chars.peek() == Some(&'*') => {}
+            _ => out.push(next),
+        }
+        in_class = next == '[' || in_class && next != ']';
+    }
+    out
 }
 
 fn invalid(pattern: &str, cause: impl std::fmt::Display) -> Error {
@@ -39,17 +64,17 @@ fn invalid(pattern: &str, cause: impl std::fmt::Display) -> Error {
 
 /// The pattern for one name in a path. A wildcard matches a hidden name only if it spells the first character.
 pub(super) struct Part {
-    glob: GlobMatcher,
+    glob: Matcher,
     takes_hidden: bool,
 }
 
 impl Part {
     pub fn new(pattern: &str) -> Result<Part> {
-        Ok(Part { glob: matcher(pattern)?, takes_hidden: pattern.starts_with(['.', '_']) || !is_glob(pattern) })
+        Ok(Part { glob: Matcher::new(pattern)?, takes_hidden: pattern.starts_with(['.', '_']) || !is_glob(pattern) })
     }
 
     pub fn matches(&self, name: &str) -> bool {
-        self.glob.is_match(name) && (self.takes_hidden || !is_hidden(name))
+        self.glob.matches(name) && (self.takes_hidden || !is_hidden(name))
     }
 }
 
@@ -116,4 +141,25 @@ fn first_braces(pattern: &str) -> Vec<usize> {
         }
     }
     Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_are_spelled_as_in_hadoop() {
+        let cases = [
+            ("a**z", "abcz", "abc"),
+            ("[^a-c]?", "dé", "aé"),
+            (r"\*\[x[\^y]", "*[x^", "a[xy"),
+            ("{a,b{c,}}.*", "b.csv", "c.csv"),
+            ("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaab", &"a".repeat(200)),
+        ];
+        for (pattern, matching, other) in cases {
+            let matcher = Matcher::new(pattern).unwrap();
+            assert!(matcher.matches(matching) && !matcher.matches(other), "{pattern}");
+        }
+        assert_eq!(Matcher::new("a[b").unwrap_err().condition(), "INVALID_GLOB");
+    }
 }

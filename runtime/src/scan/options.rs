@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use encoding_rs::Encoding;
-use globset::GlobMatcher;
 
 use super::{File, Role, glob};
 use crate::{
@@ -72,7 +71,7 @@ pub struct ReadOptions {
     pub(super) base_path: Option<PathBuf>,
     pub(super) recursive: bool,
     pub(super) is_table: bool,
-    pub(super) name_filter: Option<GlobMatcher>,
+    pub(super) name_filter: Option<glob::Matcher>,
     /// Timestamps, in microseconds.
     pub(super) modified_before: Option<i64>,
     pub(super) modified_after: Option<i64>,
@@ -111,7 +110,7 @@ impl ReadOptions {
             is_table: options.flag(super::TABLE_LOCATION)?.unwrap_or(false),
             base_path: location("basePath")?.as_ref().map(Location::shown),
             recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
-            name_filter: options.get("pathGlobFilter").map(glob::matcher).transpose()?,
+            name_filter: options.get("pathGlobFilter").map(glob::Matcher::new).transpose()?,
             modified_before: moment("modifiedBefore")?,
             modified_after: moment("modifiedAfter")?,
             ignore_missing_files: options.flag("ignoreMissingFiles")?.unwrap_or(false),
@@ -136,7 +135,9 @@ impl ReadOptions {
 
     /// Whether a file passes the filters on names and times.
     pub(super) fn admits(&self, file: &File) -> bool {
-        self.name_filter.as_ref().is_none_or(|glob| glob.is_match(file.path.file_name().unwrap_or_default()))
+        self.name_filter
+            .as_ref()
+            .is_none_or(|glob| glob.matches(&file.path.file_name().unwrap_or_default().to_string_lossy()))
             && self.modified_before.is_none_or(|before| file.modified < before)
             && self.modified_after.is_none_or(|after| file.modified > after)
     }

@@ -1,7 +1,7 @@
 //! Blocks for a reader that makes its rows ahead of generated code.
 
-use super::{Fault, File, Piece};
-use crate::{Native, Result, Value};
+use super::{Fault, File, Piece, Table};
+use crate::{Arena, List, Native, Result, Value};
 
 /// About how many values a block holds: few enough to stay in the cache.
 const BLOCK_VALUES: usize = 1024;
@@ -130,6 +130,12 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn get<T: Native<'a>>(self, column: usize) -> Option<T> {
         self.0[column].get()
+    }
+
+    /// All the columns, as the CSV reader's record gives them.
+    #[inline]
+    pub fn values(self, _: &Table, _: &Arena) -> List<'a> {
+        self.0
     }
 
     /// A `NOT NULL` column.
