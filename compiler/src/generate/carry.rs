@@ -6,15 +6,41 @@ use quote::quote;
 use super::{
     Generator,
     code::Code,
+    flow::Flow,
     wide::{MOST_UNBOXED, list_of},
 };
-use crate::plan::Column;
+use crate::{
+    Result,
+    plan::{Column, Expr},
+};
 
 /// Columns, each with the value that it had when its row was written.
 #[derive(Clone)]
 pub struct Carried(Vec<(Column, Code)>);
 
+/// The two arguments that give `values` to a hash table: each as a word, and a closure that fills an `rt::row::Key`.
+pub fn hash_key(values: &[Code]) -> TokenStream {
+    const MOST_WORDS: usize = 6;
+    let words = if values.len() <= MOST_WORDS { quote!(#(rt::row::Key::word(#values)),*) } else { quote!(None) };
+    quote!([#words], |key| { #(key.put(#values);)* })
+}
+
 impl Generator<'_> {
+    /// Puts the value of each expression in a variable.
+    pub(super) fn evaluate<'e>(
+        &mut self,
+        flow: &mut Flow,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+    ) -> Result<Vec<Code>> {
+        let mut values = self.exprs(exprs)?;
+        for value in values.iter_mut().filter(|value| value.variable.is_none()) {
+            let name = self.names.fresh("key");
+            flow.push(quote!(let #name = #value;));
+            *value = Code::variable(&name, value.ty, value.nullable);
+        }
+        Ok(values)
+    }
+
     pub(super) fn carry(&self, columns: &[Column]) -> Carried {
         Carried(columns.iter().map(|&column| (column, self.column(column))).collect())
     }

@@ -6,7 +6,7 @@ use sparkql_runtime::Type;
 
 use super::{
     Generator,
-    carry::Carried,
+    carry::{Carried, hash_key},
     code::Code,
     flow::{Flow, Handover},
 };
@@ -122,7 +122,8 @@ impl Generator<'_> {
     fn probe(&mut self, flow: &mut Flow, join: &Join, table: &Ident) -> Result<()> {
         let (probe, joined) = (self.names.fresh("probe"), self.names.fresh("joined"));
         flow.start(quote!(let mut #probe = #table.probe(worker);));
-        let (keys, columns) = (self.exprs(join.keys.iter().map(|key| &key.left))?, join.left.columns());
+        let keys = self.evaluate(flow, join.keys.iter().map(|key| &key.left))?;
+        let (key, columns) = (hash_key(&keys), join.left.columns());
         let (left, written) = (self.carry(&columns), self.values_of(&columns));
         let (write, read) = (left.write(&quote!(row)), self.read_carried(&left, &quote!(row)));
         let names = self.values_of(&columns);
@@ -135,9 +136,7 @@ impl Generator<'_> {
             (!join.keeps_left()).then(|| quote!(Some(matches) if matches.is_empty() => {})),
         );
         flow.push(quote! {
-            let key = #probe.key();
-            #(key.put(#keys);)*
-            match #probe.find() {
+            match #probe.find(#key) {
                 #wanted
                 Some(matches) => #joined(#probed::Now(matches, (#(#now,)*)))?,
                 None => {

@@ -75,8 +75,8 @@ impl Generator<'_> {
         let sort = self.sort_partitions(flow, window, &partition, &fields);
 
         let ty = quote!(rt::operator::window::Partitions);
-        let partitions = self.resource("partitions", ty.clone(), quote!(#ty::new(#sort.finish()?)?));
-        let mut flow = Flow::over(&partitions, "Compute window calls");
+        let partitions = self.resource("partitions", ty.clone(), quote!(#ty::new(context, #sort.finish()?)?));
+        let mut flow = Flow::draining(&partitions, "Compute window calls");
         flow.push(quote!(let mut row = record.carried();));
         flow.push(self.read_carried(&carried, &quote!(row)));
         for (&(column, _), planned) in window.calls.iter().zip(calls) {
@@ -88,17 +88,6 @@ impl Generator<'_> {
             flow.push(self.bind(column, &value));
         }
         Ok(flow)
-    }
-
-    /// Puts the value of each expression in a variable.
-    fn evaluate<'e>(&mut self, flow: &mut Flow, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Code>> {
-        let mut values = self.exprs(exprs)?;
-        for value in values.iter_mut().filter(|value| value.variable.is_none()) {
-            let name = self.names.fresh("key");
-            flow.push(quote!(let #name = #value;));
-            *value = Code::variable(&name, value.ty, value.nullable);
-        }
-        Ok(values)
     }
 
     /// Ends `flow` in a sort, and gives its name.
@@ -248,7 +237,7 @@ impl Generator<'_> {
         self.run(flow);
 
         let kept = self.resource("kept", quote!(rt::operator::Grouped<#state>), quote!(#groups.finish()?));
-        let mut flow = Flow::over(&kept, "Take the first rows of each partition");
+        let mut flow = Flow::draining(&kept, "Take the first rows of each partition");
         flow.nest(quote!(for (mut row, row_number) in record.1.rows()));
         flow.push(self.read_carried(&carried, &quote!(row)));
         for &(column, _) in &window.calls {

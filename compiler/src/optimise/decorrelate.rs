@@ -90,7 +90,7 @@ impl Decorrelator<'_> {
             right => (domain.unnest(right)?, kind, Vec::new(), Expr::all(std::mem::take(&mut conditions))),
         };
         let (keys, is_read) = (same_values(&domain.columns, &right.bindings), domain.is_read.get());
-        let joined = |left| keyed_join(kind, left, right.plan, keys, on).project(defaults).filter(conditions);
+        let joined = |left: Plan| left.join_by(kind, right.plan, keys, on).project(defaults).filter(conditions);
         Ok(match stored {
             Some(stored) if is_read => joined(stored).with(id, copy(&left, &left.columns(), self.ids)),
             _ => joined(left),
@@ -145,10 +145,6 @@ fn read(column: Column) -> Expr {
 fn same_values(left: &[Column], right: &[Column]) -> Vec<JoinKey> {
     let key = |(&left, &right)| JoinKey { left: read(left), right: read(right), null_matches: true };
     left.iter().zip(right).map(key).collect()
-}
-
-fn keyed_join(kind: JoinKind, left: Plan, right: Plan, keys: Vec<JoinKey>, condition: Option<Expr>) -> Plan {
-    Plan::Join(Box::new(Join { kind, left, right, keys, condition, lateral: false }))
 }
 
 impl Domain<'_> {

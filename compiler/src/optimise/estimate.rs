@@ -17,7 +17,7 @@ pub fn work(script: &Script) -> f64 {
                 }
                 // A record that is large is much work, however few there are.
                 Plan::Scan(scan) => scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 30.0),
-                _ => estimate(plan, false),
+                _ => unfiltered_rows(plan),
             }
         });
     }
@@ -25,16 +25,34 @@ pub fn work(script: &Script) -> f64 {
 }
 
 pub fn rows(plan: &Plan) -> f64 {
-    estimate(plan, true)
+    estimate(plan).0
 }
 
 /// The rows of `plan` if its filters let everything through.
 pub fn unfiltered_rows(plan: &Plan) -> f64 {
-    estimate(plan, false)
+    estimate(plan).1
 }
 
-fn estimate(plan: &Plan, filtered: bool) -> f64 {
-    let inputs: Vec<_> = plan.inputs().into_iter().map(|input| estimate(input, filtered)).collect();
+/// The rows with the filters, and without.
+fn estimate(plan: &Plan) -> (f64, f64) {
+    let (filtered, unfiltered): (Vec<_>, Vec<_>) = plan.inputs().into_iter().map(estimate).unzip();
+    let (all, share) = (given(plan, &unfiltered), |input: usize| filtered[input] / unfiltered[input]);
+    let rows = match plan {
+        // A share of a size that is not known is no reason to change the written order of a join.
+        Plan::Filter { condition, .. } if all != UNKNOWN_ROWS => filtered[0] * selectivity(condition),
+        Plan::Join(join) => match join.kind {
+            JoinKind::Inner => all * share(0) * share(1),
+            JoinKind::Semi => filtered[0] * share(1).min(0.5),
+            JoinKind::Anti => filtered[0] / 2.0,
+            _ => given(plan, &filtered),
+        },
+        _ => given(plan, &filtered),
+    };
+    (rows.max(1.0), all)
+}
+
+/// The rows that the operator gives for these numbers of rows from its inputs, if it filters nothing.
+fn given(plan: &Plan, inputs: &[f64]) -> f64 {
     let number =
         |expr: &Expr| if let Some(&Literal::Integer(number)) = expr.as_literal() { Some(number as f64) } else { None };
     let rows = match plan {
@@ -55,8 +73,6 @@ fn estimate(plan: &Plan, filtered: bool) -> f64 {
         Plan::LastRound { .. } => 100.0,
         Plan::Stored { rows, .. } => rows.unwrap_or(UNKNOWN_ROWS),
         Plan::With { .. } => inputs[1],
-        // A share of a size that is not known is no reason to change the written order of a join.
-        Plan::Filter { condition, .. } if filtered && inputs[0] != UNKNOWN_ROWS => inputs[0] * selectivity(condition),
         Plan::Generate(_) => inputs[0] * 4.0,
         Plan::Expand { rows, .. } => inputs[0] * rows.len() as f64,
         Plan::Aggregate(aggregate) if aggregate.keys.is_empty() => 1.0,
@@ -65,7 +81,6 @@ fn estimate(plan: &Plan, filtered: bool) -> f64 {
         Plan::Join(join) => {
             let has_equality = |it: &Expr| it.any(&|part| part.op == Op::Compare(Comparison::Equal));
             match join.kind {
-                JoinKind::Semi | JoinKind::Anti if filtered => inputs[0] / 2.0,
                 JoinKind::Semi | JoinKind::Anti | JoinKind::Single(_) | JoinKind::Mark(_) => inputs[0],
                 _ if join.keys.is_empty() && !join.condition.as_ref().is_some_and(has_equality) => {
                     inputs[0] * inputs[1]
@@ -85,6 +100,7 @@ fn selectivity(condition: &Expr) -> f64 {
         Op::Not => 1.0 - selectivity(&condition.args[0]) * 0.9,
         Op::Compare(Comparison::Equal | Comparison::Same) | Op::IsNull => 0.1,
         Op::Compare(Comparison::NotEqual) => 0.9,
+        Op::Call(function) if matches!(function.path.rsplit("::").next(), Some("like" | "ilike")) => 0.1,
         Op::In => 0.2,
         _ => 0.4,
     }

@@ -11,6 +11,7 @@ mod paths;
 mod prune;
 mod push_filters;
 mod scan_tests;
+mod reduce;
 mod share;
 mod stores;
 mod subqueries;
@@ -31,8 +32,10 @@ const RULES: &[Rule] = &[
     inline::remove_aliases,
     prune::prune_columns,
     push_filters::push_filters,
+    reduce::sink_semi_joins,
     join_order::order_joins,
     join_order::find_keys,
+    reduce::sift_by_keys,
     prune::prune_columns,
     top_n::limit_sorts,
     top_n::limit_windows,

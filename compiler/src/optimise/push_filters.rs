@@ -104,14 +104,35 @@ fn factor(condition: Expr) -> Vec<Expr> {
         return vec![condition];
     }
     let (span, mut branches) = (condition.span, Vec::from_iter(condition.args.iter().cloned().map(Expr::conjuncts)));
-    let cannot_fail =
-        |test: &Expr| matches!(test.op, Op::Compare(_)) && test.args.iter().all(|arg| arg.args.is_empty());
     let in_all = |test: &&Expr| cannot_fail(test) && branches.iter().all(|branch| branch.contains(test));
     let mut common: Vec<_> = branches[0].iter().filter(in_all).cloned().collect();
     branches.iter_mut().for_each(|branch| branch.retain(|test| !common.contains(test)));
     let rest: Option<Vec<_>> = branches.into_iter().map(Expr::all).collect();
     common.extend(rest.map(|rest| Expr::new(Op::Or, rest, Type::Boolean, span)));
     common
+}
+
+fn cannot_fail(test: &Expr) -> bool {
+    let is_safe = |part: &Expr| match part.op {
+        Op::Compare(_) | Op::In | Op::And | Op::Or | Op::Not | Op::IsNull => true,
+        Op::Column(_) | Op::Literal(_) | Op::Parameter(_) => true,
+        Op::Cast(_) => part.args[0].ty.is_integer() && part.ty == Type::BigInt,
+        _ => false,
+    };
+    !test.any(&|part| !is_safe(part))
+}
+
+/// What `condition` says of `side` alone: `(a1 AND b1) OR (a2 AND b2)` holds only where `a1 OR a2` does.
+fn implied(condition: &Expr, side: &ColumnSet) -> Option<Expr> {
+    if condition.op != Op::Or {
+        return None;
+    }
+    let part = |branch: &Expr| {
+        let tests = branch.clone().conjuncts().into_iter();
+        Expr::all(tests.filter(|test| reads_any(test, side) && reads_only(test, side) && cannot_fail(test)).collect())
+    };
+    let parts = condition.args.iter().map(part).collect::<Option<_>>()?;
+    Some(Expr::new(Op::Or, parts, Type::Boolean, condition.span))
 }
 
 /// Gives back the conditions that stay above the join.
@@ -142,6 +163,10 @@ fn push_into_join(join: &mut Join, mut conditions: Vec<Expr>) -> Vec<Expr> {
     }
     if let JoinKind::Right = join.kind {
         to_right = take(&mut conditions, &right);
+    }
+    if let JoinKind::Inner = join.kind {
+        to_left.extend(on.iter().filter_map(|condition| implied(condition, &left)));
+        to_right.extend(on.iter().filter_map(|condition| implied(condition, &right)));
     }
     (join.left, join.right) = (push(join.left.take(), to_left), push(join.right.take(), to_right));
     join.condition = Expr::all(on);

@@ -274,6 +274,11 @@ impl Plan {
 
     #[must_use]
     pub fn join(self, kind: JoinKind, right: Plan, condition: Option<Expr>) -> Plan {
-        Plan::Join(Box::new(Join { kind, left: self, right, keys: Vec::new(), condition, lateral: false }))
+        self.join_by(kind, right, Vec::new(), condition)
+    }
+
+    #[must_use]
+    pub fn join_by(self, kind: JoinKind, right: Plan, keys: Vec<JoinKey>, condition: Option<Expr>) -> Plan {
+        Plan::Join(Box::new(Join { kind, left: self, right, keys, condition, lateral: false }))
     }
 }

@@ -12,6 +12,7 @@ use sparkql_runtime::Type;
 use self::layout::{Feed, Field, Layout, Place};
 use super::{
     Generator,
+    carry::hash_key,
     code::{Code, number},
     flow::Flow,
     state::inputs,
@@ -185,15 +186,14 @@ impl Generator<'_> {
 
 /// The state that `lane` has for these values.
 fn state_for(lane: &Ident, key: &[Code]) -> TokenStream {
-    const MOST_WORDS: usize = 6;
     if let [only] = key
         && (only.ty.is_integer() || only.ty == Type::Date)
     {
         let only = only.optional();
         return quote!(#lane.state_of_integer(#only)?);
     }
-    let words = if key.len() <= MOST_WORDS { quote!(#(rt::row::Key::word(#key)),*) } else { quote!(None) };
-    quote!(#lane.state([#words], |key| { #(key.put(#key);)* })?)
+    let key = hash_key(key);
+    quote!(#lane.state(#key)?)
 }
 
 /// Binds `state` and the variables of `keys` from a group's record. The rest of its key stays in `key`.

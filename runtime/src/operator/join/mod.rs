@@ -10,8 +10,7 @@
 //! lane.row(true).put(borough);
 //! lane.push()?;
 //! // Then `let table = join.finish()?`, and in the left's pipeline, with `let mut probe = table.probe(worker)`:
-//! probe.key().put(zone);
-//! match probe.find() {
+//! match probe.find([Key::word(zone)], |key| key.put(zone)) {
 //!     Some(matches) => joined(Probed::Now(matches, tip))?,
 //!     None => {
 //!         probe.row().put(tip);
@@ -23,6 +22,7 @@
 
 mod probe;
 mod scatter;
+mod sieve;
 mod spilled;
 mod table;
 #[cfg(test)]

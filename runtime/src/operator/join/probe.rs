@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Arena, Error, Result, Worker,
     operator::{Block, StoreLane, rows::Rows},
-    row::{Key, Reader, Writer},
+    row::{Key, Reader, Word, Writer},
 };
 
 /// The bytes of left rows that are put off together.
@@ -82,22 +82,35 @@ impl<'a> ProbeLane<'a> {
         ProbeLane { key: Key::default(), array, near, sieve, batch: Rows::default(), outlet, arena: Arena::new() }
     }
 
-    /// Starts a row's key.
-    #[inline]
-    pub fn key(&mut self) -> &mut Key {
+    /// The matches of a key, or `None` if its row is to be put off. `words` has [`Key::word`] of each of its values,
+    /// and `fill` puts the same values in a key.
+    #[inline(always)]
+    pub fn find<const N: usize>(
+        &mut self,
+        words: [Option<Word>; N],
+        fill: impl FnOnce(&mut Key),
+    ) -> Option<Matches<'a>> {
+        let in_registers = words.iter().all(Option::is_some);
+        if in_registers && let Some(rows) = self.look_up(&words.map(Option::unwrap_or_default)) {
+            return Some(Matches::near(rows));
+        }
         self.key.clear();
-        &mut self.key
+        fill(&mut self.key);
+        if in_registers { None } else { self.look_up_key().map(Matches::near) }
     }
 
-    /// The matches of that key, or `None` if the row is to be put off.
-    #[inline]
-    pub fn find(&self) -> Option<Matches<'a>> {
+    fn look_up_key(&self) -> Option<&'a [u8]> {
+        self.look_up(self.key.words())
+    }
+
+    #[inline(always)]
+    fn look_up(&self, key: &[Word]) -> Option<&'a [u8]> {
         if let Some(array) = &self.array {
-            return Some(Matches::near(array.find(self.key.words())));
+            return Some(array.find(key));
         }
         match self.near {
-            Some(table) => Some(Matches::near(table.find(self.key.words(), || self.key.hash()))),
-            None => self.sieve?.surely_lacks(self.key.words()).then(|| Matches::near(&[])),
+            Some(table) => Some(table.find(key, || self.key.hash_of(key))),
+            None => self.sieve?.surely_lacks(key, || self.key.hash_of(key)).then_some(&[]),
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::{
     Shape,
     scatter::{Remains, Scatter, split_key, stretch_size, stretches},
+    sieve::Sieve,
 };
 use crate::{
     Context, Result,
@@ -59,7 +60,7 @@ enum Keys {
     /// An integer's offset is its number, whether or not any row has it.
     All,
     Dense(Vec<Cell>),
-    Hashed(KeyIndex),
+    Hashed(KeyIndex, Sieve),
 }
 
 /// A small table whose keys are nearly all the integers of a range, as those of most dimensions are.
@@ -133,7 +134,7 @@ impl Layout {
     }
 
     /// The shard for `key`, which may not exist, and what that shard needs: an offset or a hash.
-    #[inline]
+    #[inline(always)]
     fn locate(self, key: &[Word], hash: impl FnOnce() -> u64) -> (usize, u64) {
         match self {
             Layout::Dense { least, shift } => {
@@ -220,13 +221,18 @@ impl Table {
     }
 
     /// True if it is quick to see that no row has `key`.
-    #[inline]
-    pub fn surely_lacks(&self, key: &[Word]) -> bool {
-        self.is_dense() && self.number(key, || 0).is_none()
+    #[inline(always)]
+    pub fn surely_lacks(&self, key: &[Word], hash: impl FnOnce() -> u64) -> bool {
+        let (shard, clue) = self.layout.locate(key, hash);
+        self.shards.get(shard).is_none_or(|shard| match &shard.keys {
+            Keys::All => false,
+            Keys::Dense(cells) => rank(cells, clue).is_none(),
+            Keys::Hashed(_, sieve) => !sieve.may_have(clue),
+        })
     }
 
     /// The rows that have `key`, as a [`Block`] reads them.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &[Word], hash: impl FnOnce() -> u64) -> &[u8] {
         self.rows(self.number(key, hash))
     }
@@ -240,14 +246,14 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&self, key: &[Word], hash: impl FnOnce() -> u64) -> Option<(&Shard, usize)> {
         let (shard, clue) = self.layout.locate(key, hash);
         let shard = self.shards.get(shard)?;
         let number = match &shard.keys {
             Keys::All => Some(clue as usize),
             Keys::Dense(cells) => rank(cells, clue),
-            Keys::Hashed(index) => index.find(clue, key),
+            Keys::Hashed(index, sieve) => sieve.may_have(clue).then(|| index.find(clue, key))?,
         };
         Some((shard, number?))
     }
@@ -257,7 +263,7 @@ impl Table {
     fn index(&self, hash: u64) -> Option<&KeyIndex> {
         match &self.shards.get(self.layout.locate(&[], || hash).0)?.keys {
             Keys::All | Keys::Dense(_) => None,
-            Keys::Hashed(index) => Some(index),
+            Keys::Hashed(index, _) => Some(index),
         }
     }
 
@@ -333,12 +339,14 @@ impl Shard {
             }
             Layout::Hashed { mask } => {
                 let mut index = if mask < 8 { KeyIndex::new() } else { KeyIndex::dense() };
+                let mut sieve = Sieve::new(row_count);
                 clues().for_each(|(key, hash)| {
+                    sieve.add(hash);
                     numbers.push(index.find(hash, key).unwrap_or_else(|| index.add(hash, key)) as u32);
                 });
                 index.shrink_to_fit();
                 let count = index.len();
-                (Keys::Hashed(index), count)
+                (Keys::Hashed(index, sieve), count)
             }
         };
         if keys_only {
@@ -366,7 +374,7 @@ impl Shard {
         let keys = match &self.keys {
             Keys::All => 0,
             Keys::Dense(cells) => size_of_val(&cells[..]),
-            Keys::Hashed(index) => index.size(),
+            Keys::Hashed(index, sieve) => index.size() + sieve.size(),
         };
         keys + size_of_val(&self.starts[..]) + self.rows.len()
     }

@@ -71,8 +71,11 @@ fn probe(context: &Context, table: &JoinTable, left: &[Vec<Row>]) -> Vec<Joined>
             let mut lane = table.probe(worker);
             each_piece(worker, pieces.len(), &mut |piece| {
                 for (key, text) in &pieces[piece] {
-                    lane.key().put(*key);
-                    match lane.find().filter(|_| piece % 2 == 0) {
+                    let found = match piece % 2 {
+                        0 => lane.find([Key::word(*key)], |words| words.put(*key)),
+                        _ => lane.find([None], |words| words.put(*key)).and(None),
+                    };
+                    match found {
                         Some(matches) => take(worker, text, matches)?,
                         None => {
                             lane.row().put(text.as_str());

@@ -1,5 +1,6 @@
 //! Rows that one thread sorts in memory. Each row starts with its key, and no two keys are equal.
 
+use super::radix;
 use crate::{
     Error, Result,
     operator::{
@@ -14,6 +15,8 @@ pub struct Batch {
     rows: Rows,
     /// Twelve bytes of a row's key above its offset in `rows`, so that sorting compares only integers.
     entries: Vec<u128>,
+    /// Room for as many entries again.
+    spare: Vec<u128>,
     open: usize,
 }
 
@@ -34,7 +37,7 @@ impl Batch {
 
     #[inline]
     pub fn size(&self) -> usize {
-        self.rows.len() + size_of_val(&self.entries[..])
+        self.rows.len() + 2 * size_of_val(&self.entries[..])
     }
 
     pub fn clear(&mut self) {
@@ -92,7 +95,7 @@ impl Batch {
                 *entry = prefix(key, depth) | u128::from(*entry as u32);
                 longest = longest.max(key.len());
             }
-            entries.sort_unstable();
+            radix::sort(entries, &mut self.spare);
             if longest > depth + PREFIX {
                 for ties in entries.chunk_by(|left, right| left >> 32 == right >> 32) {
                     if ties.len() > 1 {

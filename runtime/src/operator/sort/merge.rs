@@ -65,12 +65,12 @@ fn separator<'a>(less: &[u8], greater: &'a [u8]) -> &'a [u8] {
 
 impl Merge {
     /// A piece shares a chunk of each run with its neighbour, so it has at least two for each run.
-    pub fn new(runs: Vec<Run>) -> Merge {
+    pub fn new(runs: Vec<Run>, run_size: usize) -> Merge {
         let mut parts: Vec<&Part> = runs.iter().flat_map(|run| &run.parts).collect();
         parts.sort_by_key(|&part| &part.floor);
         let (mut cuts, mut chunks, mut size) = (Vec::new(), 0, 0);
         for part in parts {
-            if chunks >= 2 * runs.len() && size >= SMALLEST_PIECE {
+            if chunks >= 2 * runs.len() && size >= SMALLEST_PIECE.min(run_size) {
                 cuts.push(part.floor.clone());
                 (chunks, size) = (0, 0);
             }

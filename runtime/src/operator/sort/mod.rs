@@ -17,6 +17,7 @@
 
 mod batch;
 mod merge;
+mod radix;
 
 use std::sync::Mutex;
 
@@ -85,9 +86,9 @@ impl Sort {
         let mut runs = unlocked(std::mem::take(&mut self.runs));
         while runs.len() > FAN_IN {
             let some = runs.drain(..FAN_IN.min(runs.len() - FAN_IN + 1)).collect();
-            runs.push(self.merge_into_one(&Merge::new(some))?);
+            runs.push(self.merge_into_one(&Merge::new(some, self.run_size))?);
         }
-        Ok(Sorted { spill: self.spill, merge: Merge::new(runs) })
+        Ok(Sorted { spill: self.spill, merge: Merge::new(runs, self.run_size) })
     }
 
     fn merge_into_one(&self, merge: &Merge) -> Result<Run> {

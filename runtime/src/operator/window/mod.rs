@@ -1,4 +1,4 @@
-//! Window functions. Rows are sorted by partition and order, and each partition is then read by one thread.
+//! Window functions. Rows are sorted by partition and order, and each thread then reads stretches of them.
 //!
 //! ```text
 //! // In a pipeline, with `let mut lane = sort.lane(worker)`:
@@ -13,7 +13,7 @@
 //!     fields.end();
 //!     lane.push()?;
 //! }
-//! // Then `let partitions = Partitions::new(sort.finish()?)?`, and in its `each_block`:
+//! // Then `let partitions = Partitions::new(context, sort.finish()?)?`, and in its `each_block`:
 //! let id: i64 = record.carried().get(arena);
 //! let km_before = lag.get(&record)?;
 //! ```
@@ -23,6 +23,7 @@
 
 mod best;
 mod frame;
+mod partitions;
 mod pick;
 mod segment;
 mod sliding;
@@ -31,23 +32,19 @@ mod tests;
 
 use std::ops::Range;
 
-use self::segment::{Cursor, Row, Segment};
+use self::segment::{Row, Segment};
 pub use self::{
     best::{Best, Candidate},
     frame::{Bound, Frame},
+    partitions::{Partitions, WindowBlock},
     pick::Pick,
     sliding::Sliding,
 };
-use super::{
-    Sorted, each_piece,
-    sort::{Batch, split},
-};
+use super::sort::split;
 use crate::{
-    Result, Worker,
+    Result,
     row::{Reader, Writer},
 };
-
-const BLOCK_ROWS: usize = 4096;
 
 /// Writes the fields of a row.
 pub struct Fields<'a> {
@@ -56,25 +53,7 @@ pub struct Fields<'a> {
     open: Option<usize>,
 }
 
-/// Sorted rows, in pieces that have whole partitions.
-pub struct Partitions {
-    sorted: Sorted,
-    /// The pieces of the sort at which a partition starts, and then their number.
-    starts: Vec<usize>,
-}
-
-pub struct WindowBlock<'a> {
-    segment: &'a Segment,
-    cursor: &'a mut Cursor,
-    partition_ends: std::slice::Iter<'a, usize>,
-    next: usize,
-    end: usize,
-    partition: Range<usize>,
-    first_peer: usize,
-    dense_rank: usize,
-}
-
-/// The row that calls are computed for. A thread numbers all its rows in one series, across partitions.
+/// The row that calls are computed for. The rows that a thread sees have rising numbers, across partitions too.
 pub struct Current<'a> {
     segment: &'a Segment,
     row: Row<'a>,
@@ -118,84 +97,6 @@ fn take_apart(row: &[u8]) -> (&[u8], &[u8], &[u8]) {
     let mut rest = Reader::new(rest);
     let (partition, order) = key[..key.len() - size_of::<u64>()].split_at(rest.length());
     (partition, order, rest.rest())
-}
-
-impl Partitions {
-    pub fn new(mut sorted: Sorted) -> Result<Partitions> {
-        let starts = sorted.cut_between_groups(|row| take_apart(row).0)?;
-        Ok(Partitions { sorted, starts })
-    }
-
-    pub fn pieces(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    pub fn each_block(&self, worker: &Worker, visit: &mut dyn FnMut(&mut WindowBlock) -> Result<()>) -> Result<()> {
-        let (mut batch, mut cursor, mut first) = (Batch::default(), Cursor::default(), 0);
-        each_piece(worker, self.pieces(), &mut |piece| {
-            let mut segment = Segment::new(worker.context(), first);
-            let partition_ends = self.gather(self.starts[piece]..self.starts[piece + 1], &mut batch, &mut segment)?;
-            let mut block = WindowBlock {
-                segment: &segment,
-                cursor: &mut cursor,
-                partition_ends: partition_ends.iter(),
-                next: first,
-                end: first,
-                partition: first..first,
-                first_peer: first,
-                dense_rank: 0,
-            };
-            first = segment.end();
-            while block.end < segment.end() && worker.wants_more()? {
-                block.end = segment.end().min(block.end + BLOCK_ROWS);
-                visit(&mut block)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Puts the rows of some of the sort's pieces in `segment`, and gives the end of each partition.
-    fn gather(&self, pieces: Range<usize>, batch: &mut Batch, segment: &mut Segment) -> Result<Vec<usize>> {
-        let (mut ends, mut carried_over) = (Vec::new(), None::<Vec<u8>>);
-        for piece in pieces {
-            self.sorted.read(piece, batch)?;
-            let mut before = carried_over.as_deref().map(take_apart);
-            for row in batch.rows().map(take_apart) {
-                let new_partition = before.is_some_and(|before| before.0 != row.0);
-                if new_partition {
-                    ends.push(segment.end());
-                }
-                segment.push(new_partition || before.is_none_or(|before| before.1 != row.1), row.2)?;
-                before = Some(row);
-            }
-            carried_over = batch.rows().next_back().map(<[u8]>::to_vec).or(carried_over);
-        }
-        segment.end_page()?;
-        ends.push(segment.end());
-        Ok(ends)
-    }
-}
-
-impl WindowBlock<'_> {
-    #[inline]
-    pub fn next_record(&mut self) -> Result<Option<Current<'_>>> {
-        let at = self.next;
-        if at == self.end {
-            return Ok(None);
-        }
-        self.next += 1;
-        if at == self.partition.end {
-            self.partition = at..self.partition_ends.next().map_or(at, |&end| end);
-            self.dense_rank = 0;
-        }
-        let row = self.cursor.row(self.segment, at)?;
-        if row.is_first_peer() {
-            self.first_peer = at;
-            self.dense_rank += 1;
-        }
-        let (segment, partition) = (self.segment, self.partition.clone());
-        Ok(Some(Current { segment, row, at, partition, first_peer: self.first_peer, dense_rank: self.dense_rank }))
-    }
 }
 
 /// The ranks are Spark's `INT`s, and wrap as those do.

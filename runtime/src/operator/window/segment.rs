@@ -1,7 +1,8 @@
 //! Some whole partitions, as pages that may be on disk.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
+use super::take_apart;
 use crate::{
     Context, Result,
     operator::{
@@ -14,12 +15,26 @@ const PAGE_SIZE: usize = 32 << 10;
 
 pub(super) struct Segment {
     context: Context,
-    spill: Spill,
+    spill: Arc<Spill>,
     /// Each with the numbers of its rows.
     pages: Vec<(Range<usize>, Chunk)>,
     open: Rows,
     open_rows: Range<usize>,
-    size: usize,
+    /// The bytes that may still be kept in memory, whatever the budget.
+    allowance: usize,
+    /// The first row of each partition.
+    pub starts: Vec<usize>,
+    /// Those of its last row.
+    ranks: Ranks,
+    /// The last row as it was sorted, or nothing.
+    last_row: Vec<u8>,
+}
+
+/// What a row's ranks need of the rows before it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ranks {
+    pub first_peer: usize,
+    pub dense_rank: usize,
 }
 
 /// Reads rows by their numbers. That is quick while they are in one page.
@@ -37,9 +52,15 @@ pub(super) struct Row<'a>(&'a [u8]);
 
 impl Segment {
     /// `first` is the number of its first row.
-    pub fn new(context: &Context, first: usize) -> Segment {
-        let (context, spill) = (context.clone(), Spill::new(context));
-        Segment { context, spill, pages: Vec::new(), open: Rows::default(), open_rows: first..first, size: 0 }
+    pub fn new(context: &Context, spill: Arc<Spill>, first: usize, allowance: usize) -> Segment {
+        let (pages, open, starts, ranks, last_row) = Default::default();
+        let (context, open_rows) = (context.clone(), first..first);
+        Segment { context, spill, pages, open, open_rows, allowance, starts, ranks, last_row }
+    }
+
+    /// A segment for the rows that follow `row`, to be [`append`](Self::append)ed to the one that ends with it.
+    pub fn after(context: &Context, spill: Arc<Spill>, row: &[u8]) -> Segment {
+        Segment { last_row: row.to_vec(), ..Segment::new(context, spill, 0, 0) }
     }
 
     /// The number of the row after its last.
@@ -48,8 +69,45 @@ impl Segment {
         self.open_rows.end
     }
 
+    pub fn ranks(&self) -> Ranks {
+        self.ranks
+    }
+
+    /// Adds rows as they come from the sort.
+    pub fn extend<'r>(&mut self, rows: impl Iterator<Item = &'r [u8]>) -> Result<()> {
+        let carried_over = std::mem::take(&mut self.last_row);
+        let (mut last, mut before) = (&carried_over[..], (!carried_over.is_empty()).then(|| take_apart(&carried_over)));
+        for row in rows {
+            let (partition, order, fields) = take_apart(row);
+            let starts_partition = before.is_none_or(|before| before.0 != partition);
+            if starts_partition {
+                self.starts.push(self.end());
+                self.ranks.dense_rank = 0;
+            }
+            self.push(starts_partition || before.is_none_or(|before| before.1 != order), fields)?;
+            (last, before) = (row, Some((partition, order, fields)));
+        }
+        self.last_row = last.to_vec();
+        self.end_page()
+    }
+
+    pub fn append(&mut self, later: Segment) {
+        let (first, end) = (self.end(), self.end() + later.end());
+        if later.ranks.dense_rank > 0 {
+            let before = if later.starts.is_empty() { self.ranks.dense_rank } else { 0 };
+            self.ranks =
+                Ranks { first_peer: first + later.ranks.first_peer, dense_rank: before + later.ranks.dense_rank };
+        }
+        self.pages.extend(later.pages.into_iter().map(|(rows, chunk)| (first + rows.start..first + rows.end, chunk)));
+        self.starts.extend(later.starts.iter().map(|start| first + start));
+        (self.open_rows, self.last_row) = (end..end, later.last_row);
+    }
+
     #[inline]
-    pub fn push(&mut self, is_first_peer: bool, fields: &[u8]) -> Result<()> {
+    fn push(&mut self, is_first_peer: bool, fields: &[u8]) -> Result<()> {
+        if is_first_peer {
+            self.ranks = Ranks { first_peer: self.end(), dense_rank: self.ranks.dense_rank + 1 };
+        }
         let row = self.open.begin();
         row.put(is_first_peer);
         row.bytes.extend_from_slice(fields);
@@ -58,11 +116,14 @@ impl Segment {
         if self.open.len() >= PAGE_SIZE { self.end_page() } else { Ok(()) }
     }
 
-    pub fn end_page(&mut self) -> Result<()> {
-        self.size += self.open.len();
-        let chunk = match self.size <= self.context.working_memory() / 2 {
-            true => Chunk::in_memory(&self.context, self.open.bytes()),
-            false => self.spill.keep(self.open.bytes())?,
+    fn end_page(&mut self) -> Result<()> {
+        if self.open_rows.is_empty() {
+            return Ok(());
+        }
+        self.allowance = self.allowance.saturating_sub(self.open.len());
+        let chunk = match self.allowance {
+            0 => self.spill.keep(self.open.bytes())?,
+            _ => Chunk::in_memory(&self.context, self.open.bytes()),
         };
         self.pages.push((self.open_rows.clone(), chunk));
         self.open_rows.start = self.open_rows.end;

@@ -82,7 +82,7 @@ fn partitions(context: &Context, trips: &[Trip], calls: Calls) -> Partitions {
         lane.finish()
     };
     context.pipeline(pieces.len(), &fill).unwrap();
-    Partitions::new(sort.finish().unwrap()).unwrap()
+    Partitions::new(context, sort.finish().unwrap()).unwrap()
 }
 
 fn compute(context: &Context, partitions: &Partitions, calls: Calls) -> Vec<Answer> {
