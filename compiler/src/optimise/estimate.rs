@@ -98,6 +98,8 @@ fn selectivity(condition: &Expr) -> f64 {
         Op::And => condition.args.iter().map(selectivity).product::<f64>().max(0.01),
         Op::Or => condition.args.iter().map(selectivity).sum::<f64>().min(1.0),
         Op::Not => 1.0 - selectivity(&condition.args[0]) * 0.9,
+        // Decorrelation leaves these.
+        Op::Compare(Comparison::Equal | Comparison::Same) if condition.args[0] == condition.args[1] => 1.0,
         Op::Compare(Comparison::Equal | Comparison::Same) | Op::IsNull => 0.1,
         Op::Compare(Comparison::NotEqual) => 0.9,
         Op::Call(function) if matches!(function.path.rsplit("::").next(), Some("like" | "ilike")) => 0.1,

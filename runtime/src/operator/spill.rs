@@ -98,3 +98,32 @@ impl Spill {
             .with_help("choose another folder with --temp-dir, or raise --memory-limit")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::MetadataExt;
+
+    use super::*;
+    use crate::Settings;
+
+    fn spill_in(folder: PathBuf) -> Spill {
+        Spill::new(&Context::new(Settings { memory_limit: Some(0), temp_dir: Some(folder), ..Settings::default() }))
+    }
+
+    #[test]
+    fn the_file_has_no_name_to_open_or_to_leave_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let spill = spill_in(folder.path().into());
+        let chunk = spill.keep(b"rows").unwrap();
+        let file = spill.file().unwrap().metadata().unwrap();
+        assert_eq!((file.len(), file.nlink()), (4, 0));
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+        assert_eq!(spill.read(&chunk, &mut Vec::new()).unwrap(), b"rows");
+    }
+
+    #[test]
+    fn a_folder_that_is_missing_is_named() {
+        let error = spill_in(tempfile::tempdir().unwrap().path().join("missing")).keep(b"rows").err().unwrap();
+        assert!(error.message().contains("missing"), "{error}");
+    }
+}

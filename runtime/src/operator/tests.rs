@@ -225,11 +225,3 @@ fn a_partition_that_does_not_fit_is_split() {
     context.pipeline(grouped.pieces(), &read).unwrap();
     assert_eq!(unlocked(total), 70_000);
 }
-
-#[test]
-fn a_spill_folder_that_is_missing_is_named() {
-    let folder = tempfile::tempdir().unwrap().path().join("missing");
-    let context = Context::new(Settings { memory_limit: Some(0), temp_dir: Some(folder), ..Settings::default() });
-    let error = spill::Spill::new(&context).keep(b"rows").err().unwrap();
-    assert!(error.message().contains("missing"), "{error}");
-}
