@@ -2,40 +2,65 @@
 
 use std::hint::select_unpredictable;
 
-use super::prefetch::prefetch;
-use crate::row::{Word, same_words};
+use super::prefetch::{prefetch, prefetch_one};
+use crate::row::{Word, hash_words, same_words};
 
-/// Open addressing over one heap of keys. A look-up touches a slot and then a key, and growing touches no key.
+/// Open addressing over one heap of keys. A look-up touches a bucket and then a key. A bucket's tags are compared all
+/// at once, so the processor seldom guesses wrong, and can be told early which key to fetch.
 pub(super) struct KeyIndex {
     /// A power of two of them.
-    slots: Vec<Slot>,
+    buckets: Vec<Bucket>,
     /// Each key, after a word that holds its length and its number.
     heap: Vec<Word>,
     len: usize,
-    /// The quarters of the slots that may be taken.
-    load: usize,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Slot {
-    /// The high half of the hash. The low half is left for choosing a partition.
-    tag: u32,
-    /// Where the key's words start. No key starts at 0.
-    start: u32,
+#[repr(align(32))]
+struct Bucket {
+    /// A byte for each key: its tag. Then a byte with a bit for the tags that found no room here, and a count.
+    marks: u64,
+    places: [Place; KEYS_IN_BUCKET],
 }
+
+const KEYS_IN_BUCKET: usize = 6;
+const OVERFLOW_SHIFT: u64 = 48;
+const COUNT_SHIFT: u64 = 56;
 
 /// Where a key lies in an index.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place(u32);
 
-impl KeyIndex {
-    pub fn new() -> KeyIndex {
-        KeyIndex { slots: vec![Slot::default(); 16], heap: Vec::new(), len: 0, load: 1 }
+/// It is never zero. The lowest half of a hash is left for choosing a partition.
+#[inline(always)]
+fn tag(hash: u64) -> u64 {
+    (hash >> 56).max(1)
+}
+
+#[inline(always)]
+fn overflow_bit(hash: u64) -> u64 {
+    1 << (OVERFLOW_SHIFT + (hash >> 61))
+}
+
+impl Bucket {
+    /// The highest bit in the byte of each key that has the tag of `hash`, and perhaps in a few bytes after those.
+    #[inline(always)]
+    fn candidates(&self, hash: u64) -> u64 {
+        const ONES: u64 = 0x0101_0101_0101;
+        let differences = self.marks ^ (tag(hash) * ONES);
+        differences.wrapping_sub(ONES) & !differences & ONES << 7
     }
 
-    /// For keys that will not fit in a cache, where memory costs more than collisions.
-    pub fn dense() -> KeyIndex {
-        KeyIndex { load: 3, ..KeyIndex::new() }
+    /// The key of the first of `candidates`, or any key if there is none.
+    #[inline(always)]
+    fn place(&self, candidates: u64) -> Place {
+        self.places[(candidates.trailing_zeros() as usize / 8).min(KEYS_IN_BUCKET - 1)]
+    }
+}
+
+impl KeyIndex {
+    pub fn new() -> KeyIndex {
+        KeyIndex { buckets: vec![Bucket::default(); 8], heap: Vec::new(), len: 0 }
     }
 
     #[inline]
@@ -44,7 +69,7 @@ impl KeyIndex {
     }
 
     pub fn size(&self) -> usize {
-        (self.slots.len() + self.heap.capacity()) * size_of::<Word>()
+        size_of_val(&self.buckets[..]) + self.heap.capacity() * size_of::<Word>()
     }
 
     pub fn key_bytes(&self) -> usize {
@@ -57,7 +82,7 @@ impl KeyIndex {
     }
 
     pub fn clear(&mut self) {
-        self.slots.fill(Slot::default());
+        self.buckets.fill(Bucket::default());
         self.heap.clear();
         self.len = 0;
     }
@@ -70,34 +95,41 @@ impl KeyIndex {
     /// The number of `key`.
     #[inline(always)]
     pub fn find(&self, hash: u64, key: &[Word]) -> Option<usize> {
-        let (tag, mask) = ((hash >> 32) as u32, self.slots.len() - 1);
-        let mut at = tag as usize;
+        let mut at = self.home(hash);
         loop {
-            let slot = self.slots[at & mask];
-            let place = Place(slot.start.checked_sub(1)?);
-            if slot.tag == tag {
-                let (number, known) = self.entry(place);
+            let bucket = &self.buckets[at];
+            let mut candidates = bucket.candidates(hash);
+            while candidates != 0 {
+                let (number, known) = self.entry(bucket.place(candidates));
                 if same_words(known, key) {
                     return Some(number);
                 }
+                candidates &= candidates - 1;
             }
-            at += 1;
+            if bucket.marks & overflow_bit(hash) == 0 {
+                return None;
+            }
+            at = (at + 1) & (self.buckets.len() - 1);
         }
     }
 
     /// Adds a key that [`find`](Self::find) did not find, and gives its number.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, hash: u64, key: &[Word]) -> usize {
-        // A small index is kept sparse, since a collision there is a mispredicted branch on many rows.
-        if self.len * if self.len < 256 && self.load == 1 { 64 } else { 4 } >= self.slots.len() * self.load {
-            self.grow();
+        if self.len * 4 >= self.buckets.len() * KEYS_IN_BUCKET * 3 {
+            self.rehash(self.buckets.len() * 2);
         }
-        occupy(&mut self.slots, Slot { tag: (hash >> 32) as u32, start: self.heap.len() as u32 + 1 });
+        self.occupy(hash, self.end());
         self.append(key)
     }
 
+    /// Makes room for about this many keys in all.
+    pub fn reserve(&mut self, keys: usize) {
+        self.rehash((keys / 4).next_power_of_two().max(self.buckets.len()));
+    }
+
     /// Numbers a key, but leaves it where [`find`](Self::find) does not look.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, key: &[Word]) -> usize {
         self.heap.push(((self.len as u64) << 32 | key.len() as u64).to_le_bytes());
         for &word in key {
@@ -109,18 +141,16 @@ impl KeyIndex {
 
     /// The first step of fetching what a look-up will touch.
     #[inline]
-    pub fn prefetch_slot(&self, hash: u64) {
-        prefetch(&self.slots, (hash >> 32) as usize & (self.slots.len() - 1), 2);
+    pub fn prefetch_bucket(&self, hash: u64) {
+        prefetch_one(&self.buckets, self.home(hash));
     }
 
-    /// The second step, once the slot has had time to come.
+    /// The second step, once the bucket has had time to come.
     #[inline]
     pub fn prefetch_key(&self, hash: u64, words: usize) {
-        let tag = (hash >> 32) as u32;
-        let [first, second] = [0, 1].map(|step| self.slots[(tag as usize + step) & (self.slots.len() - 1)]);
-        let start = |slot: Slot, otherwise| select_unpredictable(slot.tag == tag, slot.start, otherwise);
-        let start = start(first, start(second, 1)) as usize;
-        prefetch(&self.heap, start.wrapping_sub(1), words + 1);
+        let bucket = &self.buckets[self.home(hash)];
+        let candidates = bucket.candidates(hash);
+        self.prefetch_entry(select_unpredictable(candidates == 0, Place(0), bucket.place(candidates)), words);
     }
 
     #[inline]
@@ -150,19 +180,58 @@ impl KeyIndex {
         key
     }
 
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        (hash >> 32) as usize & (self.buckets.len() - 1)
+    }
+
+    #[inline(always)]
+    fn occupy(&mut self, hash: u64, place: Place) {
+        let (mut at, mask) = (self.home(hash), self.buckets.len() - 1);
+        loop {
+            let bucket = &mut self.buckets[at];
+            let count = bucket.marks >> COUNT_SHIFT;
+            if let Some(free) = bucket.places.get_mut(count as usize) {
+                *free = place;
+                bucket.marks += tag(hash) << (count * 8) | 1 << COUNT_SHIFT;
+                return;
+            }
+            bucket.marks |= overflow_bit(hash);
+            at = (at + 1) & mask;
+        }
+    }
+
     #[cold]
-    fn grow(&mut self) {
-        let mut slots = vec![Slot::default(); self.slots.len() * 2];
-        self.slots.iter().filter(|slot| slot.start != 0).for_each(|&slot| occupy(&mut slots, slot));
-        self.slots = slots;
+    fn rehash(&mut self, buckets: usize) {
+        // Freed first, so that the allocator can use it for the next.
+        self.buckets = Vec::new();
+        self.buckets.resize(buckets, Bucket::default());
+        let mut next = Place::default();
+        for _ in 0..self.len {
+            let place = next;
+            self.occupy(hash_words(self.next_key(&mut next)), place);
+        }
     }
 }
 
-#[inline]
-fn occupy(slots: &mut [Slot], slot: Slot) {
-    let (mut at, mask) = (slot.tag as usize, slots.len() - 1);
-    while slots[at & mask].start != 0 {
-        at += 1;
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+    use crate::testing::check;
+
+    #[test]
+    fn numbers_keys_as_a_map_does() {
+        check(60, |rng| {
+            let (mut index, mut numbers, spread) = (KeyIndex::new(), HashMap::new(), 1 << rng.u32(..12));
+            for _ in 0..4000 {
+                let key = Vec::from_iter((0..rng.usize(..3)).map(|_| rng.u64(..spread).to_le_bytes()));
+                let hash = hash_words(&key);
+                assert_eq!(index.find(hash, &key), numbers.get(&key).copied());
+                numbers.entry(key).or_insert_with_key(|key| index.add(hash, key));
+            }
+            assert_eq!(index.len(), numbers.len());
+        });
     }
-    slots[at & mask] = slot;
 }

@@ -25,7 +25,7 @@ pub use groups::{GroupBlock, GroupLane, Grouped, Groups, Total, TotalLane};
 pub use recursion::Recursion;
 pub use rows::Block;
 pub(crate) use rows::Rows;
-pub use sort::{Sort, SortLane, Sorted};
+pub use sort::{Sort, SortLane, Sorted, SortedBlock};
 pub use state::{Saved, State, merge_saved, saved_in};
 pub use store::{Store, StoreLane, Stored};
 

@@ -11,6 +11,12 @@ pub(super) fn prefetch<T>(items: &[T], at: usize, count: usize) {
     prefetch_line(start.wrapping_add(count).cast::<i8>().wrapping_sub(1));
 }
 
+/// As [`prefetch`], for an item that lies within one line.
+#[inline(always)]
+pub(super) fn prefetch_one<T>(items: &[T], at: usize) {
+    prefetch_line(items.as_ptr().wrapping_add(at).cast());
+}
+
 #[inline(always)]
 fn prefetch_line(address: *const i8) {
     #[cfg(target_arch = "x86_64")]

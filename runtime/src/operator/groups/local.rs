@@ -87,8 +87,8 @@ impl<'a> Local<'a> {
 
     #[inline(never)]
     fn add(&mut self, hash: u64, key: &[Word], states: &mut dyn States) -> Result<usize> {
-        // A group also has an arrival, and four slots or more.
-        if self.index.key_bytes() + self.index.len() * (self.shared.state_size + 48) > self.room {
+        // A group also has an arrival, and its share of a bucket.
+        if self.index.key_bytes() + self.index.len() * (self.shared.state_size + 32) > self.room {
             self.make_room(states)?;
         }
         if self.first_seen.is_some() {

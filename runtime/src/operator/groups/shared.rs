@@ -18,7 +18,7 @@ use crate::{
         each_piece,
         index::KeyIndex,
         locked,
-        prefetch::prefetch,
+        prefetch::prefetch_one,
         spill::{Chunk, Spill},
         unlocked,
     },
@@ -156,7 +156,7 @@ impl Arrivals {
     pub fn push(&mut self, arrival: Arrival) {
         let part = &mut self.0[arrival.hash as usize % PARTITIONS];
         // The processor does not follow this many streams by itself.
-        prefetch(part, part.len() + 8, 1);
+        prefetch_one(part, part.len() + 8);
         part.push(arrival);
     }
 }

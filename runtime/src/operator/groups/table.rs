@@ -113,7 +113,7 @@ const CHUNK_SIZE: usize = 64 << 10;
 impl Table {
     pub fn new(context: &Context, states: Box<dyn States>) -> Table {
         Table {
-            index: KeyIndex::dense(),
+            index: KeyIndex::new(),
             states,
             blocks: Vec::new(),
             pairs: Vec::new(),
@@ -131,7 +131,7 @@ impl Table {
 
     /// The bytes that its groups fill.
     pub fn size(&self) -> usize {
-        self.index.key_bytes() + self.index.len() * (self.states.capacity().0 + 16) + self.heap_size
+        self.index.key_bytes() + self.index.len() * (self.states.capacity().0 + 12) + self.heap_size
     }
 
     /// Keeps its memory for the next groups.
@@ -162,7 +162,7 @@ impl Table {
         self.pairs.clear();
         for step in 0..arrivals.len() + 2 * AHEAD {
             if let Some(arrival) = arrivals.get(step) {
-                self.index.prefetch_slot(arrival.hash);
+                self.index.prefetch_bucket(arrival.hash);
                 keys.prefetch_entry(arrival.place, arrival.words as usize);
             }
             if let Some(arrival) = arrivals.get(step.wrapping_sub(AHEAD)) {

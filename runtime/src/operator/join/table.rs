@@ -253,7 +253,7 @@ impl Table {
         let number = match &shard.keys {
             Keys::All => Some(clue as usize),
             Keys::Dense(cells) => rank(cells, clue),
-            Keys::Hashed(index, sieve) => sieve.may_have(clue).then(|| index.find(clue, key))?,
+            Keys::Hashed(index, _) => index.find(clue, key),
         };
         Some((shard, number?))
     }
@@ -286,7 +286,7 @@ impl Table {
             }
             let batch = &mut batch[..count];
             let hashed = || batch.iter().filter_map(|lookup| Some((self.index(lookup.hash)?, lookup)));
-            hashed().for_each(|(index, lookup)| index.prefetch_slot(lookup.hash));
+            hashed().for_each(|(index, lookup)| index.prefetch_bucket(lookup.hash));
             hashed().for_each(|(index, lookup)| index.prefetch_key(lookup.hash, lookup.key.len()));
             for lookup in &mut *batch {
                 lookup.found = self.number(lookup.key, || lookup.hash);
@@ -337,8 +337,9 @@ impl Shard {
                 }
                 (Keys::Dense(cells), count as usize)
             }
-            Layout::Hashed { mask } => {
-                let mut index = if mask < 8 { KeyIndex::new() } else { KeyIndex::dense() };
+            Layout::Hashed { .. } => {
+                let mut index = KeyIndex::new();
+                index.reserve(row_count.min(SMALL / 16));
                 let mut sieve = Sieve::new(row_count);
                 clues().for_each(|(key, hash)| {
                     sieve.add(hash);

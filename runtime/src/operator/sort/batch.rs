@@ -1,4 +1,6 @@
-//! Rows that one thread sorts in memory. Each row starts with its key, and no two keys are equal.
+//! Rows that one thread sorts in memory. Each row starts with its key, and no key is the start of another.
+
+use std::{array, iter};
 
 use super::radix;
 use crate::{
@@ -21,6 +23,12 @@ pub struct Batch {
 }
 
 const PREFIX: usize = 12;
+
+/// The bytes of the keys that a prefix is chosen from.
+const WINDOW: usize = 32;
+
+/// No more rows than this are quicker to sort by their whole keys.
+const FEW_TIES: usize = 4;
 
 /// A row's key, and the rest of it.
 #[inline]
@@ -76,33 +84,36 @@ impl Batch {
 
     /// In the order they came, or that [`sort`](Self::sort) left.
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> {
-        self.entries.iter().enumerate().map(|(at, &entry)| {
-            if let Some(&later) = self.entries.get(at + 12) {
-                prefetch(self.rows.bytes(), later as u32 as usize, 64);
-            }
-            row(&self.rows, entry)
-        })
+        (0..self.len()).filter_map(|at| self.get(at))
     }
 
-    /// Sorts by the first bytes of the keys, and then each stretch of ties by the next bytes.
+    /// The row at this place in the order of [`rows`](Self::rows), which are expected to be read in turn.
+    #[inline]
+    pub fn get(&self, at: usize) -> Option<&[u8]> {
+        if let Some(&later) = self.entries.get(at + 12) {
+            prefetch(self.rows.bytes(), later as u32 as usize, 64);
+        }
+        self.entries.get(at).map(|&entry| row(&self.rows, entry))
+    }
+
+    /// Sorts by the first bytes in which the keys differ, and then each stretch of ties by the next such bytes.
     pub fn sort(&mut self) {
-        let mut unsorted = vec![(0..self.len(), 0)];
+        let Batch { rows, entries, spare, .. } = self;
+        let mut unsorted = vec![(0..entries.len(), 0)];
         while let Some((range, depth)) = unsorted.pop() {
-            let (mut start, entries) = (range.start, &mut self.entries[range]);
-            let mut longest = 0;
-            for entry in entries.iter_mut() {
-                let (key, _) = split(row(&self.rows, *entry));
-                *entry = prefix(key, depth) | u128::from(*entry as u32);
-                longest = longest.max(key.len());
+            let (mut start, entries) = (range.start, &mut entries[range]);
+            if entries.len() <= FEW_TIES {
+                entries.sort_unstable_by_key(|&entry| split(row(rows, entry)).0);
+                continue;
             }
-            radix::sort(entries, &mut self.spare);
-            if longest > depth + PREFIX {
-                for ties in entries.chunk_by(|left, right| left >> 32 == right >> 32) {
-                    if ties.len() > 1 {
-                        unsorted.push((start..start + ties.len(), depth + PREFIX));
-                    }
-                    start += ties.len();
+            let passed = note_prefixes(rows, entries, depth);
+            radix::sort(entries, spare);
+            for ties in entries.chunk_by(|left, right| left >> 32 == right >> 32) {
+                if ties.len() > 1 {
+                    unsorted.push((start..start + ties.len(), depth + passed));
+                    ties.iter().take(FEW_TIES).for_each(|&entry| prefetch(rows.bytes(), entry as u32 as usize, WINDOW));
                 }
+                start += ties.len();
             }
         }
     }
@@ -123,15 +134,29 @@ fn row(rows: &Rows, entry: u128) -> &[u8] {
     Block::new(&rows.bytes()[entry as u32 as usize..]).next_row().expect("an entry has a row")
 }
 
-/// The bytes of `key` from `depth` on, at the top of a number. Zeros follow its end.
-#[inline]
-fn prefix(key: &[u8], depth: usize) -> u128 {
-    let rest = key.get(depth..).unwrap_or_default();
-    let word = |bytes: &[u8; 8]| u128::from(u64::from_be_bytes(*bytes)) << 64;
-    let start = &rest[..rest.len().min(PREFIX)];
-    match (start.first_chunk(), start.last_chunk()) {
-        (Some(first), Some(last)) => word(first) | word(last) >> ((start.len() - 8) * 8),
-        // A key ends with a position, which is a whole word.
-        _ => key.last_chunk().and_then(|last| word(last).checked_shl((8 - rest.len() as u32) * 8)).unwrap_or(0),
+/// Puts in each entry the first bytes, from `depth` on, in which the keys differ. Gives how many bytes that passes.
+fn note_prefixes(rows: &Rows, entries: &mut [u128], depth: usize) -> usize {
+    let (first, mut differing) = (window(rows, entries[0], depth), [0; WINDOW]);
+    for &entry in &*entries {
+        let bytes = window(rows, entry, depth);
+        differing = array::from_fn(|at| differing[at] | bytes[at] ^ first[at]);
     }
+    let mut places = (0..WINDOW).filter(|&at| differing[at] != 0).chain(iter::repeat(WINDOW - 1));
+    let places: [usize; PREFIX] = array::from_fn(|_| places.next().unwrap_or_default());
+    for entry in entries {
+        let bytes = window(rows, *entry, depth);
+        let gather = |places: &[usize]| places.iter().fold(0, |word, at| word << 8 | u64::from(bytes[at % WINDOW]));
+        let (high, low) = (gather(&places[..8]), gather(&places[8..]) << 32 | u64::from(*entry as u32));
+        *entry = u128::from(high) << 64 | u128::from(low);
+    }
+    places[PREFIX - 1] + 1
+}
+
+/// The bytes of an entry's key from `depth` on. What follows a key's end cannot matter, since two keys differ before.
+#[inline(always)]
+fn window(rows: &Rows, entry: u128, depth: usize) -> [u8; WINDOW] {
+    let mut row = Reader::new(&rows.bytes()[entry as u32 as usize + size_of::<u32>()..]);
+    row.length();
+    let rest = &row.rest()[depth..];
+    rest.first_chunk().copied().unwrap_or_else(|| array::from_fn(|at| rest.get(at).copied().unwrap_or(0)))
 }

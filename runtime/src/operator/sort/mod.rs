@@ -25,13 +25,12 @@ pub(super) use self::batch::{Batch, split};
 use self::merge::{Merge, Run};
 use super::{
     each_piece, locked,
-    rows::{Block, Rows},
     spill::Spill,
     unlocked,
 };
 use crate::{
     Context, Result, Worker,
-    row::{Order, SortKey, Writer},
+    row::{Order, Reader, SortKey, Writer},
 };
 
 /// A run larger than this would be gathered from outside the processor's caches.
@@ -63,6 +62,11 @@ pub struct SortLane<'a> {
 pub struct Sorted {
     spill: Spill,
     merge: Merge,
+}
+
+pub struct SortedBlock<'a> {
+    batch: &'a Batch,
+    next: usize,
 }
 
 impl Sort {
@@ -193,13 +197,19 @@ impl Sorted {
         self.merge.read(piece, &self.spill, batch)
     }
 
-    pub fn each_block(&self, worker: &Worker, visit: &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> {
-        let (mut batch, mut rows) = (Batch::default(), Rows::default());
+    pub fn each_block(&self, worker: &Worker, visit: &mut dyn FnMut(&mut SortedBlock) -> Result<()>) -> Result<()> {
+        let mut batch = Batch::default();
         each_piece(worker, self.pieces(), &mut |piece| {
             self.read(piece, &mut batch)?;
-            rows.clear();
-            batch.rows().for_each(|row| rows.push(split(row).1));
-            visit(&mut Block::new(rows.bytes()))
+            visit(&mut SortedBlock { batch: &batch, next: 0 })
         })
+    }
+}
+
+impl<'a> SortedBlock<'a> {
+    #[inline]
+    pub fn next_record(&mut self) -> Result<Option<Reader<'a>>> {
+        self.next += 1;
+        Ok(self.batch.get(self.next - 1).map(|row| Reader::new(split(row).1)))
     }
 }
