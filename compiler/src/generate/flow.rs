@@ -163,7 +163,7 @@ impl Flow {
             }
             pipeline.limits.push(limit.clone());
         }
-        self.push(quote!(if !#limit.admit() { continue; }));
+        self.push(quote!(if !#limit.admit(worker)? { continue; }));
     }
 }
 
@@ -199,7 +199,9 @@ impl Generator<'_> {
                 }
             });
             let run = |source: &Ident, from| {
-                let pieces = if pipeline.limits.is_empty() { quote!(#source.pieces()) } else { quote!(1) };
+                let pieces = quote!(#source.pieces());
+                let pieces =
+                    if pipeline.limits.is_empty() { pieces } else { quote!(rt::exec::Limit::at_once(#pieces)) };
                 quote!(context.pipeline(#pieces, &|thread| #name(thread, #from #(#arguments),*))?;)
             };
             self.steps.push(run(source, afresh));
@@ -296,9 +298,7 @@ impl Pipeline {
                 }
             },
         };
-        quote! {
-            #skip
-            #open_arena
+        let read = quote! {
             #source.each_block(worker, &mut |block| {
                 #file
                 #before_rows
@@ -306,8 +306,10 @@ impl Pipeline {
                 #end_block
                 #stop
                 Ok(())
-            })?;
-        }
+            })
+        };
+        let read = if full.is_some() { quote!(worker.until_stopped(&mut || #read)) } else { read };
+        quote!(#skip #open_arena #read?;)
     }
 }
 

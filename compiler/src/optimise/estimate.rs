@@ -13,7 +13,7 @@ pub fn work(script: &Script) -> f64 {
             rows += match plan {
                 // A few bytes of a compressed column may hold many rows.
                 Plan::Scan(scan) if scan.source.format.is_columnar() => {
-                    scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 10.0).max(estimate(plan, false))
+                    scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 10.0).max(unfiltered_rows(plan))
                 }
                 // A record that is large is much work, however few there are.
                 Plan::Scan(scan) => scan.source.bytes.map_or(UNKNOWN_ROWS, |bytes| bytes as f64 / 30.0),

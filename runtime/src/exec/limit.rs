@@ -2,10 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Worker};
 
-/// A pipeline with a limit runs on one thread. It then reads just the records that the rows need, so its errors and
-/// its report do not depend on how far other threads got.
+/// Threads take turns to count their rows, and read ahead meanwhile: see [`Worker::until_stopped`].
 pub struct Limit {
     seen: AtomicU64,
     first: u64,
@@ -30,12 +29,19 @@ impl Limit {
         }
     }
 
+    /// The pieces that may be read at once. A source that cannot count its own is a stream, and reading ahead of the
+    /// limit there could wait for ever.
+    pub fn at_once(pieces: usize) -> usize {
+        if pieces == usize::MAX { 1 } else { pieces }
+    }
+
     /// Counts a row, and says whether it is wanted.
     #[inline]
-    pub fn admit(&self) -> bool {
+    pub fn admit(&self, worker: &Worker) -> Result<bool> {
+        worker.keep_turn()?;
         let row = self.seen.load(Relaxed);
         self.seen.store(row + 1, Relaxed);
-        (self.first..self.end).contains(&row)
+        Ok((self.first..self.end).contains(&row))
     }
 
     #[inline]

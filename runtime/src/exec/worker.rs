@@ -19,6 +19,9 @@ pub struct Worker {
     crew: Arc<Crew>,
     piece: Cell<Option<u64>>,
     position: Cell<u64>,
+    has_turn: Cell<bool>,
+    /// Whether a piece may turn out not to be wanted.
+    may_stop: Cell<bool>,
     put_off: RefCell<PutOff>,
     chore: Cell<Option<Task>>,
 }
@@ -57,7 +60,8 @@ struct State {
     left_bytes: usize,
     /// The failure that comes first in the input, with its piece.
     failure: Option<(u64, Error)>,
-    stopped: bool,
+    /// The last piece that is wanted.
+    stopped: Option<u64>,
 }
 
 impl State {
@@ -122,8 +126,8 @@ impl Crew {
 
 impl Worker {
     fn new(context: &Context, crew: Arc<Crew>) -> Worker {
-        let (piece, position, put_off, chore) = Default::default();
-        Worker { context: context.clone(), crew, piece, position, put_off, chore }
+        let (piece, position, has_turn, may_stop, put_off, chore) = Default::default();
+        Worker { context: context.clone(), crew, piece, position, has_turn, may_stop, put_off, chore }
     }
 
     /// For what is computed between pipelines, such as a reader's options.
@@ -143,7 +147,7 @@ impl Worker {
         if state.failure.is_some() || self.context.is_cancelled() {
             return Err(Error::cancelled());
         }
-        if state.stopped {
+        if state.stopped.is_some() {
             return Ok(None);
         }
         let piece = state.next_piece;
@@ -164,10 +168,17 @@ impl Worker {
     pub fn wait_for_turn(&self) -> Result<()> {
         let Some(piece) = self.piece.get() else { return Ok(()) };
         let waited = self.crew.changed.wait_while(self.crew.state(), |state| state.running.first() != Some(&piece));
-        if waited.unwrap_or_else(PoisonError::into_inner).has_failed_before(piece) {
+        if waited.unwrap_or_else(PoisonError::into_inner).has_failed_before(piece) || self.is_past_stop() {
             return Err(Error::cancelled());
         }
+        self.has_turn.set(true);
         self.put_off.take().run()
+    }
+
+    /// As [`wait_for_turn`](Self::wait_for_turn), but quick enough for each row.
+    #[inline]
+    pub(super) fn keep_turn(&self) -> Result<()> {
+        if self.has_turn.get() { Ok(()) } else { self.wait_for_turn() }
     }
 
     /// Has `task` done in this piece's turn, perhaps later and by another thread, so that this one need not wait.
@@ -205,20 +216,43 @@ impl Worker {
         self.chore.take().map_or(Ok(()), |chore| chore())
     }
 
-    /// Tells the source that no more rows are wanted.
+    /// Runs `read`, which may call [`stop`](Self::stop). Threads read ahead, but what they meet past the stop is as if
+    /// it had not been read: no error, and no part of the report.
+    pub fn until_stopped(&self, read: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        self.may_stop.set(true);
+        let (outcome, turn) = (read(), self.keep_turn());
+        if self.is_past_stop() {
+            self.end_piece();
+            return Ok(());
+        }
+        outcome.and(turn)
+    }
+
+    /// Tells the source that no rows after this piece's are wanted.
     pub fn stop(&self) {
-        self.crew.state().stopped = true;
+        let (stopped, piece) = (&mut self.crew.state().stopped, self.piece.get().unwrap_or(u64::MAX));
+        *stopped = Some(stopped.map_or(piece, |last| last.min(piece)));
+    }
+
+    fn is_past_stop(&self) -> bool {
+        self.may_stop.get() && self.crew.state().stopped.is_some_and(|last| Some(last) < self.piece.get())
+    }
+
+    /// For a source, before it reports on its piece: fails if the piece is past a stop.
+    pub(crate) fn confirm_piece(&self) -> Result<()> {
+        if self.may_stop.get() { self.keep_turn() } else { Ok(()) }
     }
 
     /// For a source whose piece has many blocks: whether to go on to the next one.
     pub fn wants_more(&self) -> Result<bool> {
         let state = self.crew.state();
         let overtaken = state.failure.as_ref().is_some_and(|&(failed, _)| Some(failed) < self.piece.get());
-        if overtaken || self.context.is_cancelled() { Err(Error::cancelled()) } else { Ok(!state.stopped) }
+        if overtaken || self.context.is_cancelled() { Err(Error::cancelled()) } else { Ok(state.stopped.is_none()) }
     }
 
     fn end_piece(&self) {
         let Some(piece) = self.piece.take() else { return };
+        self.has_turn.set(false);
         let (put_off, mut state) = (self.put_off.take(), self.crew.state());
         if put_off.tasks.is_empty() {
             state.running.retain(|&running| running != piece);
@@ -303,6 +337,28 @@ mod tests {
         assert_eq!(outcome.unwrap_err().message(), "1501");
         let expected = (0..=1501).flat_map(|piece| (0..piece % 3).map(move |part| (piece, part)));
         assert_eq!(*seen.lock().unwrap(), Vec::from_iter(expected));
+    }
+
+    #[test]
+    fn nothing_past_a_stop_counts() {
+        for last in 0..50 {
+            let (context, seen) =
+                (Context::new(Settings { threads: 4, ..Settings::default() }), Mutex::new(Vec::new()));
+            let read = |worker: &Worker| {
+                while let Some(piece) = worker.next_piece()? {
+                    if piece > last + 1 {
+                        return Err(Error::new("FAILED", "too far"));
+                    }
+                    if piece == last {
+                        worker.wait_for_turn().map(|()| worker.stop())?;
+                    }
+                    worker.confirm_piece().map(|()| seen.lock().unwrap().push(piece))?;
+                }
+                Ok(())
+            };
+            context.pipeline(usize::MAX, &|worker| worker.until_stopped(&mut || read(worker))).unwrap();
+            assert_eq!(seen.into_inner().unwrap(), Vec::from_iter(0..=last));
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::prefetch::{prefetch, prefetch_one};
+use super::prefetch::prefetch;
 use crate::row::{Word, hash_words, same_words};
 
 /// Open addressing over one heap of keys. A look-up touches a bucket and then a key. A bucket's tags are compared all
@@ -142,13 +142,14 @@ impl KeyIndex {
     /// The first step of fetching what a look-up will touch.
     #[inline]
     pub fn prefetch_bucket(&self, hash: u64) {
-        prefetch_one(&self.buckets, self.home(hash));
+        prefetch(&self.buckets, self.home(hash), 2);
     }
 
     /// The second step, once the bucket has had time to come.
     #[inline]
     pub fn prefetch_key(&self, hash: u64, words: usize) {
-        let bucket = &self.buckets[self.home(hash)];
+        let [home, next] = [0, 1].map(|step| &self.buckets[(self.home(hash) + step) & (self.buckets.len() - 1)]);
+        let bucket = select_unpredictable(home.candidates(hash) == 0, next, home);
         let candidates = bucket.candidates(hash);
         self.prefetch_entry(select_unpredictable(candidates == 0, Place(0), bucket.place(candidates)), words);
     }

@@ -10,7 +10,7 @@ use crate::{
     function::aggregate::{
         Call, KeptText, collect::Collected, count::Count, pick::Last, sum::IntegerSum, tally::Tally,
     },
-    row::Order,
+    row::{Order, Reader},
     states,
     testing::check,
 };
@@ -41,7 +41,8 @@ pub(super) fn feed(context: &Context, pieces: &[Vec<Row>], fill: impl Fn(&Worker
     }
 }
 
-pub(super) type EachBlock<'a> = &'a (dyn Fn(&Worker, &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> + Sync);
+type Visit<'a> = dyn FnMut(&mut dyn Iterator<Item = &[u8]>) -> Result<()> + 'a;
+type EachBlock<'a> = &'a (dyn Fn(&Worker, &mut Visit) -> Result<()> + Sync);
 
 pub(super) fn read_rows(context: &Context, pieces: usize, each_block: EachBlock) -> Vec<Row> {
     let rows = Mutex::new(Vec::new());
@@ -49,7 +50,7 @@ pub(super) fn read_rows(context: &Context, pieces: usize, each_block: EachBlock)
         each_block(worker, &mut |block| {
             worker.wait_for_turn()?;
             let arena = Arena::new();
-            while let Some(mut row) = block.next_record()? {
+            for mut row in block.map(Reader::new) {
                 locked(&rows).push((row.get(&arena), row.get::<&str>(&arena).to_owned()));
             }
             Ok(())
@@ -79,7 +80,7 @@ fn a_store_gives_back_its_rows_in_order() {
         });
         let stored = store.finish();
         assert_eq!(
-            read_rows(&context, stored.pieces(), &|worker, visit| stored.each_block(worker, visit)),
+            read_rows(&context, stored.pieces(), &|worker, visit| stored.each_block(worker, &mut |block| visit(block))),
             pieces.concat()
         );
     });
@@ -106,7 +107,8 @@ fn sorts_as_a_plain_stable_sort(context: &Context, pieces: &[Vec<Row>], by_text:
         lane.finish()
     });
     let sorted = sort.finish().unwrap();
-    let mut rows = read_rows(context, sorted.pieces(), &|worker, visit| sorted.each_block(worker, visit));
+    let mut rows =
+        read_rows(context, sorted.pieces(), &|worker, visit| sorted.each_block(worker, &mut |block| visit(block)));
     let mut expected = pieces.concat();
     expected.sort_by(|left, right| if by_text { right.1.cmp(&left.1) } else { left.0.cmp(&right.0) });
     if let Some(limit) = limit {

@@ -65,7 +65,7 @@ impl<F: Framing> Reader<'_, F> {
             if let Some((layout, start)) =
                 framing.open(Window { is_last: window.is_last || is_most, ..window }, &mut head)?
             {
-                head.notes.into_iter().for_each(|note| ledger.context.report_mut().add_note(source, note));
+                head.notes.into_iter().for_each(|note| ledger.note(source, file, note));
                 let lines = memchr::memchr_iter(framing.line_break(&layout), &window.text[..start.offset]).count();
                 return Ok(Some((layout, Mark::after(0, start), lines as u64)));
             }

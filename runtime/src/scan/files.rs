@@ -132,12 +132,12 @@ impl Files {
             account,
             known: (0, 0),
         })?;
-        self.ledger.enter(number, Some(tally))
+        self.ledger.enter(worker, number, Some(tally))
     }
 
     /// Tells that there is no piece with this `number`.
-    pub fn end(&self, number: u64) -> Result<()> {
-        self.ledger.enter(number, None)
+    pub fn end(&self, worker: &Worker, number: u64) -> Result<()> {
+        self.ledger.enter(worker, number, None)
     }
 }
 

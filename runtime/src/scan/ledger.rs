@@ -7,7 +7,7 @@ use std::{collections::BTreeMap, io, sync::Mutex};
 
 use super::{File, ReadOptions, file::unreadable, rejects::Rejects, share};
 use crate::{
-    Context, Error, Result,
+    Context, Error, Result, Worker,
     exec::locked,
     report::{Counts, EXAMPLES, FileKey, Malformed, MaxMalformed},
     store,
@@ -52,6 +52,8 @@ struct Books {
     next_piece: u64,
     /// Pieces that ended before their turn. `None` is the end of the source.
     waiting: BTreeMap<u64, Option<Tally>>,
+    /// Notes on files that have been opened, perhaps ahead of a limit, and whose pieces have not been entered.
+    notes: Vec<(FileKey, String)>,
     file: Option<FileKey>,
     lines: u64,
     of_file: Counts,
@@ -67,10 +69,12 @@ impl Ledger {
     }
 
     /// Enters a piece that has ended, or with `None` the end of the source.
-    pub fn enter(&self, piece: u64, tally: Option<Tally>) -> Result<()> {
+    pub fn enter(&self, worker: &Worker, piece: u64, tally: Option<Tally>) -> Result<()> {
+        worker.confirm_piece()?;
         let books = &mut *locked(&self.books);
         books.waiting.insert(piece, tally);
         while let Some(tally) = books.waiting.remove(&books.next_piece) {
+            self.pass_notes_on(books);
             match tally {
                 Some(tally) => self.add(books, tally)?,
                 None if share::is_task() => return Ok(()),
@@ -105,8 +109,19 @@ impl Ledger {
         if !is_ignored {
             return Err(unreadable(&file.name, error));
         }
-        self.context.report_mut().add_note(source, format!("{}: skipped what could not be read: {error}", file.name));
+        self.note(source, file, format!("{}: skipped what could not be read: {error}", file.name));
         Ok(())
+    }
+
+    /// Adds a note to the report, once the file's turn has come.
+    pub fn note(&self, source: u32, file: &File, note: String) {
+        locked(&self.books).notes.push(((source, file.name.clone()), note));
+    }
+
+    fn pass_notes_on(&self, Books { notes, file, .. }: &mut Books) {
+        for ((source, _), note) in notes.extract_if(.., |(noted, _)| file.as_ref() == Some(noted)) {
+            self.context.report_mut().add_note(source, note);
+        }
     }
 
     fn add(&self, books: &mut Books, mut tally: Tally) -> Result<()> {
@@ -114,6 +129,7 @@ impl Ledger {
         if books.file.as_ref() != Some(&tally.file) {
             (books.file, books.lines, books.of_file) = (Some(tally.file.clone()), 0, Counts::default());
         }
+        self.pass_notes_on(books);
         tally.spotted.iter_mut().for_each(|spotted| spotted.what.line += books.lines);
         let before = books.of_file.malformed;
         books.lines += tally.lines;

@@ -145,8 +145,10 @@ impl<F: Framing> Source<F> {
             None if self.pipe_is_short => 0,
             None => u64::MAX,
         });
-        let bytes = bytes.fold(0, u64::saturating_add).saturating_sub(OPENING);
-        bytes.div_ceil(self.piece_size() as u64).try_into().unwrap_or(usize::MAX)
+        match bytes.fold(0, u64::saturating_add) {
+            u64::MAX => usize::MAX,
+            bytes => bytes.saturating_sub(OPENING).div_ceil(self.piece_size() as u64).try_into().unwrap_or(usize::MAX),
+        }
     }
 
     /// Gives `visit` this thread's share of the text. It is called with no empty piece.
@@ -158,10 +160,10 @@ impl<F: Framing> Source<F> {
             let Some(number) = worker.next_piece()? else { return Ok(()) };
             let dealt = self.deal(&mut dealer, &mut hand);
             drop(dealer);
-            let Some((file, work)) = dealt? else { return self.ledger.enter(number, None) };
+            let Some((file, work)) = dealt? else { return self.ledger.enter(worker, number, None) };
             let mut tally = Tally::of((self.table.id, self.files[file].name.clone()));
             self.carry_out(file, work, number, &mut tally, &mut hand)?;
-            self.ledger.enter(number, Some(tally))?;
+            self.ledger.enter(worker, number, Some(tally))?;
         }
     }
 

@@ -131,9 +131,9 @@ impl Scan {
 
     /// About how many threads the files can keep busy. A few bytes may hold many rows.
     pub fn pieces(&self) -> usize {
-        let sizes = self.files.all().iter().map(|file| file.size.unwrap_or(u64::MAX));
+        let bytes: Option<u64> = self.files.all().iter().map(|file| file.size).sum();
         let piece_size = (self.files.context().settings().piece_size as u64 / 8).max(1);
-        sizes.fold(0, u64::saturating_add).div_ceil(piece_size).try_into().unwrap_or(usize::MAX)
+        bytes.and_then(|bytes| bytes.div_ceil(piece_size).try_into().ok()).unwrap_or(usize::MAX)
     }
 
     pub fn each_block(&self, worker: &Worker, visit: &mut Visit) -> Result<()> {
@@ -144,7 +144,7 @@ impl Scan {
             let Some(number) = worker.next_piece()? else { return Ok(()) };
             let dealt = self.deal(&mut dealer);
             drop(dealer);
-            let Some((file, opened)) = dealt else { return self.files.end(number) };
+            let Some((file, opened)) = dealt else { return self.files.end(worker, number) };
             self.files.read_piece(worker, number, file, |piece| {
                 let outcome = opened.unwrap_or_else(|| self.open(file)).and_then(|(mut parts, deleted)| {
                     let mut walk = Walk { scan: self, piece, visit, arena, deleted: &deleted };

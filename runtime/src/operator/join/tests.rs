@@ -129,7 +129,10 @@ fn joins_as_nested_loops_do() {
 
         let asked: Vec<_> = left.iter().flatten().map(|(key, _)| key).filter(|key| by_key.contains_key(key)).collect();
         right.retain(|(key, text)| shape.keeps_right && !(accepts(text) && asked.contains(&key)));
-        assert_eq!(read_rows(&context, table.pieces(), &|worker, visit| table.each_block(worker, visit)), right);
+        assert_eq!(
+            read_rows(&context, table.pieces(), &|worker, visit| table.each_block(worker, &mut |block| visit(block))),
+            right
+        );
     });
     assert!(spills > 5);
 }

@@ -1,6 +1,6 @@
 //! Rows that one thread sorts in memory. Each row starts with its key, and no key is the start of another.
 
-use std::{array, iter};
+use std::array;
 
 use super::radix;
 use crate::{
@@ -99,6 +99,8 @@ impl Batch {
     /// Sorts by the first bytes in which the keys differ, and then each stretch of ties by the next such bytes.
     pub fn sort(&mut self) {
         let Batch { rows, entries, spare, .. } = self;
+        // A row that no entry has, so that the last key has a whole window.
+        rows.push(&[0; WINDOW]);
         let mut unsorted = vec![(0..entries.len(), 0)];
         while let Some((range, depth)) = unsorted.pop() {
             let (mut start, entries) = (range.start, &mut entries[range]);
@@ -106,7 +108,7 @@ impl Batch {
                 entries.sort_unstable_by_key(|&entry| split(row(rows, entry)).0);
                 continue;
             }
-            let passed = note_prefixes(rows, entries, depth);
+            let passed = note_prefixes(rows.bytes(), entries, depth);
             radix::sort(entries, spare);
             for ties in entries.chunk_by(|left, right| left >> 32 == right >> 32) {
                 if ties.len() > 1 {
@@ -135,14 +137,18 @@ fn row(rows: &Rows, entry: u128) -> &[u8] {
 }
 
 /// Puts in each entry the first bytes, from `depth` on, in which the keys differ. Gives how many bytes that passes.
-fn note_prefixes(rows: &Rows, entries: &mut [u128], depth: usize) -> usize {
-    let (first, mut differing) = (window(rows, entries[0], depth), [0; WINDOW]);
-    for &entry in &*entries {
-        let bytes = window(rows, entry, depth);
-        differing = array::from_fn(|at| differing[at] | bytes[at] ^ first[at]);
+fn note_prefixes(rows: &[u8], entries: &mut [u128], depth: usize) -> usize {
+    let words = |entry| -> [u64; WINDOW / 8] {
+        let (words, _) = window(rows, entry, depth).as_chunks();
+        array::from_fn(|at| u64::from_le_bytes(words[at]))
+    };
+    let (first, mut differing) = (words(entries[0]), [0; WINDOW / 8]);
+    for words in entries.iter().copied().map(words) {
+        differing = array::from_fn(|at| differing[at] | words[at] ^ first[at]);
     }
-    let mut places = (0..WINDOW).filter(|&at| differing[at] != 0).chain(iter::repeat(WINDOW - 1));
-    let places: [usize; PREFIX] = array::from_fn(|_| places.next().unwrap_or_default());
+    let differs = |at: &usize| differing[at / 8].to_le_bytes()[at % 8] != 0;
+    let mut places = (0..WINDOW).filter(differs);
+    let places: [usize; PREFIX] = array::from_fn(|_| places.next().unwrap_or(WINDOW - 1));
     for entry in entries {
         let bytes = window(rows, *entry, depth);
         let gather = |places: &[usize]| places.iter().fold(0, |word, at| word << 8 | u64::from(bytes[at % WINDOW]));
@@ -154,9 +160,8 @@ fn note_prefixes(rows: &Rows, entries: &mut [u128], depth: usize) -> usize {
 
 /// The bytes of an entry's key from `depth` on. What follows a key's end cannot matter, since two keys differ before.
 #[inline(always)]
-fn window(rows: &Rows, entry: u128, depth: usize) -> [u8; WINDOW] {
-    let mut row = Reader::new(&rows.bytes()[entry as u32 as usize + size_of::<u32>()..]);
+fn window(rows: &[u8], entry: u128, depth: usize) -> &[u8; WINDOW] {
+    let mut row = Reader::new(&rows[entry as u32 as usize + size_of::<u32>()..]);
     row.length();
-    let rest = &row.rest()[depth..];
-    rest.first_chunk().copied().unwrap_or_else(|| array::from_fn(|at| rest.get(at).copied().unwrap_or(0)))
+    row.rest()[depth..].first_chunk().expect("the rows are padded")
 }

@@ -23,11 +23,7 @@ use std::sync::Mutex;
 
 pub(super) use self::batch::{Batch, split};
 use self::merge::{Merge, Run};
-use super::{
-    each_piece, locked,
-    spill::Spill,
-    unlocked,
-};
+use super::{each_piece, locked, spill::Spill, unlocked};
 use crate::{
     Context, Result, Worker,
     row::{Order, Reader, SortKey, Writer},
@@ -209,7 +205,16 @@ impl Sorted {
 impl<'a> SortedBlock<'a> {
     #[inline]
     pub fn next_record(&mut self) -> Result<Option<Reader<'a>>> {
+        Ok(self.next().map(Reader::new))
+    }
+}
+
+impl<'a> Iterator for SortedBlock<'a> {
+    type Item = &'a [u8];
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a [u8]> {
         self.next += 1;
-        Ok(self.batch.get(self.next - 1).map(|row| Reader::new(split(row).1)))
+        self.batch.get(self.next - 1).map(|row| split(row).1)
     }
 }

@@ -6,8 +6,8 @@ use fastrand::Rng;
 
 use super::*;
 use crate::{
-    Arena, Context,
-    operator::{Saved, Sort, State, locked, tests::any_context, unlocked},
+    Arena, Context, Worker,
+    operator::{Saved, Sort, State, each_piece, locked, tests::any_context, unlocked},
     row::{Order, SortKey},
     saved,
     testing::check,
