@@ -93,7 +93,7 @@ impl Files {
 
     /// Tells the user of something in `file` that was passed over.
     pub fn note(&self, file: &File, note: &str) {
-        self.context().report_mut().add_note(self.table.id, format!("{}: {note}", file.name));
+        self.ledger.note(self.table.id, file, format!("{}: {note}", file.name));
     }
 
     /// Fails for an error in reading a file, unless the options say to make do with what could be read.

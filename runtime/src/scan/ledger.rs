@@ -71,10 +71,14 @@ impl Ledger {
     /// Enters a piece that has ended, or with `None` the end of the source.
     pub fn enter(&self, worker: &Worker, piece: u64, tally: Option<Tally>) -> Result<()> {
         worker.confirm_piece()?;
+        self.enter_in_order(piece, tally)
+    }
+
+    fn enter_in_order(&self, piece: u64, tally: Option<Tally>) -> Result<()> {
         let books = &mut *locked(&self.books);
         books.waiting.insert(piece, tally);
         while let Some(tally) = books.waiting.remove(&books.next_piece) {
-            self.pass_notes_on(books);
+            self.pass_notes_on(books, tally.is_none());
             match tally {
                 Some(tally) => self.add(books, tally)?,
                 None if share::is_task() => return Ok(()),
@@ -87,7 +91,7 @@ impl Ledger {
 
     pub fn enter_next(&self, tally: Option<Tally>) -> Result<()> {
         let piece = locked(&self.books).next_piece;
-        self.enter(piece, tally)
+        self.enter_in_order(piece, tally)
     }
 
     /// Enters part of the piece whose turn it is, and gives the number of lines in its file so far.
@@ -118,8 +122,8 @@ impl Ledger {
         locked(&self.books).notes.push(((source, file.name.clone()), note));
     }
 
-    fn pass_notes_on(&self, Books { notes, file, .. }: &mut Books) {
-        for ((source, _), note) in notes.extract_if(.., |(noted, _)| file.as_ref() == Some(noted)) {
+    fn pass_notes_on(&self, Books { notes, file, .. }: &mut Books, all: bool) {
+        for ((source, _), note) in notes.extract_if(.., |(noted, _)| all || file.as_ref() == Some(noted)) {
             self.context.report_mut().add_note(source, note);
         }
     }
@@ -129,7 +133,7 @@ impl Ledger {
         if books.file.as_ref() != Some(&tally.file) {
             (books.file, books.lines, books.of_file) = (Some(tally.file.clone()), 0, Counts::default());
         }
-        self.pass_notes_on(books);
+        self.pass_notes_on(books, false);
         tally.spotted.iter_mut().for_each(|spotted| spotted.what.line += books.lines);
         let before = books.of_file.malformed;
         books.lines += tally.lines;
