@@ -82,7 +82,13 @@ impl Classes {
         self.still_in_string != 0
     }
 
-    /// Classifies the next stride of the text: `blocks`, and then any `last` one.
+    /// Whether a string in a stride of `count` blocks has an escape or a control character.
+    #[inline(always)]
+    pub fn has_unusual_strings(&self, count: usize) -> bool {
+        self.escapes[..count].iter().fold(0, |any, escapes| any | escapes) != 0 || !self.controls_in_strings.is_empty()
+    }
+
+    /// Classifies the next stride of the text: `blocks`, and then any `last` one. Gives the number of them.
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, blocks: &[[u8; 64]], last: Option<&[u8; 64]>, layout: Layout) -> usize {
         let spaces = match layout {

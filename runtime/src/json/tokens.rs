@@ -96,17 +96,12 @@ pub(super) fn tokenize<S: Simd>(
     let (whole, tail) = text.as_chunks();
     let padded = padded(tail);
     let mut escape_end = 0;
-    // For each block, the number of the last token before it.
-    let mut before = [0; STRIDE];
     for first in (0..=whole.len()).step_by(STRIDE) {
         let (at, blocks) = (64 * first, &whole[first..whole.len().min(first + STRIDE)]);
         let last = (blocks.len() < STRIDE).then_some(&padded);
         let width = classes.fill(simd, blocks, last, layout);
-        let (masks, mut count) = (&classes.tokens[..width], 0);
-        for (before, mask) in before.iter_mut().zip(masks) {
-            *before = (tokens.count + count - 1) as u32;
-            count += mask.count_ones() as usize;
-        }
+        let masks = &classes.tokens[..width];
+        let count = masks.iter().map(|mask| mask.count_ones() as usize).sum();
         tokens.reserve(count);
         let (marks, starts) = (&mut tokens.marks[tokens.count..], &mut tokens.starts[tokens.count..]);
         match listing {
@@ -116,32 +111,44 @@ pub(super) fn tokenize<S: Simd>(
             }
             Listing::Compress => compress(simd, blocks.iter().chain(last), masks, at, marks, starts),
         }
+        if classes.has_unusual_strings(width) {
+            let escapes = places::listed(simd, &classes.escapes[..width], 0, escapes);
+            check_strings(text, at, classes, escapes, &mut tokens.marks[tokens.count - 1..], &mut escape_end);
+        }
         tokens.count += count;
-
-        // The last token that starts before a byte of the stride.
-        let token_of = |place: usize| {
-            let block = place / 64 % STRIDE;
-            before[block] as usize + (classes.tokens[block] & !(u64::MAX << (place % 64))).count_ones() as usize
-        };
-        for &place in places::listed(simd, &classes.escapes[..width], 0, escapes) {
-            let (start, mark) = (at + place as usize, &mut tokens.marks[token_of(place as usize)]);
-            *mark = if *mark == SPOILED { SPOILED } else { ESCAPED };
-            // What is left is half of a surrogate pair, or is wrong.
-            if escape::decode_simple(&text[start..]).is_none() && start >= escape_end {
-                match escape::decode(&text[start..]) {
-                    Ok((_, length)) => escape_end = start + length,
-                    Err(_) => *mark = SPOILED,
-                }
-            }
-        }
-        for &(block, controls) in &classes.controls_in_strings {
-            bits(controls).for_each(|bit| tokens.marks[token_of(64 * block + bit)] = SPOILED);
-        }
     }
     if classes.ends_in_string() {
         tokens.marks[tokens.count - 1] = SPOILED;
     }
     tokens.push(b'\n', text.len());
+}
+
+/// Marks the strings of the stride `at` that have escapes or faults. `marks` starts at the last token before it.
+#[inline(always)]
+fn check_strings(text: &[u8], at: usize, classes: &Classes, escapes: &[u32], marks: &mut [u8], escape_end: &mut usize) {
+    let (mut before, mut count) = ([0; STRIDE], 0);
+    for (before, tokens) in before.iter_mut().zip(&classes.tokens).take((text.len() - at) / 64 + 1) {
+        (*before, count) = (count, count + tokens.count_ones());
+    }
+    // The last token that starts before a byte of the stride.
+    let token_of = |place: usize| {
+        let block = place / 64 % STRIDE;
+        (before[block] + (classes.tokens[block] & !(u64::MAX << (place % 64))).count_ones()) as usize
+    };
+    for &place in escapes {
+        let (start, mark) = (at + place as usize, &mut marks[token_of(place as usize)]);
+        *mark = if *mark == SPOILED { SPOILED } else { ESCAPED };
+        // What is left is half of a surrogate pair, or is wrong.
+        if escape::decode_simple(&text[start..]).is_none() && start >= *escape_end {
+            match escape::decode(&text[start..]) {
+                Ok((_, length)) => *escape_end = start + length,
+                Err(_) => *mark = SPOILED,
+            }
+        }
+    }
+    for &(block, controls) in &classes.controls_in_strings {
+        bits(controls).for_each(|bit| marks[token_of(64 * block + bit)] = SPOILED);
+    }
 }
 
 /// Copies the byte at each of `starts`. Shuffling them out beside their places measures slower.
