@@ -18,6 +18,8 @@ mod scan;
 mod schema;
 mod shape;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod variant;
 mod vector;
 mod walk;

@@ -9,6 +9,8 @@ mod group;
 mod layout;
 mod spark;
 mod statistics;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex};
 
