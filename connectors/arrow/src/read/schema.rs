@@ -6,6 +6,8 @@ use sparkql_runtime::{self as rt, Error, Result, Type, Unit, decimal::MAX_PRECIS
 /// The extension type of sixteen bytes that are read as text.
 pub const UUID: &str = "arrow.uuid";
 
+pub const VARIANT: &str = "arrow.parquet.variant";
+
 /// The SQL type that holds all the values of `field`. Only a time finer than a microsecond is cut.
 pub fn sql_type(field: &Field) -> Result<Type> {
     Ok(match (decoded(field.data_type()), inner_fields(field.data_type())) {
@@ -57,7 +59,7 @@ pub(super) fn scalar_type(ty: &DataType) -> Option<Type> {
 }
 
 pub(super) fn is_variant(field: &Field) -> bool {
-    matches!(field.extension_type_name(), Some("arrow.parquet.variant" | "parquet.variant"))
+    matches!(field.extension_type_name(), Some(VARIANT | "parquet.variant"))
 }
 
 /// The type of the values, past any dictionary or runs.

@@ -2,7 +2,7 @@
 //!
 //! As in Spark, a schema that an Arrow writer left in the file is not looked at.
 
-use std::{slice, sync::Arc};
+use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, FieldRef, TimeUnit, extension::EXTENSION_TYPE_NAME_KEY};
 use parquet::{
@@ -10,7 +10,7 @@ use parquet::{
     basic::{ConvertedType, LogicalType, Type as Physical},
     schema::types::{ColumnDescPtr, ColumnDescriptor, SchemaDescriptor, Type},
 };
-use sparkql_arrow::read::{Failure, UUID, damaged};
+use sparkql_arrow::read::{Failure, UUID, VARIANT, damaged};
 use sparkql_runtime::Error;
 
 use super::{spark::Calendars, undecodable};
@@ -36,18 +36,39 @@ pub(super) fn field(column: &SchemaDescriptor, calendars: Calendars) -> Result<F
     }
     let plain = parquet_to_arrow_schema(column, None).map_err(undecodable)?;
     let plain = plain.fields().first().ok_or_else(|| damaged("a column is a group of nothing"))?;
-    Ok(chosen(plain, &mut column.columns().iter(), calendars))
+    let mut parents = Vec::new();
+    add_parents(column.root_schema(), &mut parents);
+    Ok(chosen(plain, &mut &Vec::from_iter(column.columns().iter().zip(parents))[..], calendars))
 }
 
-fn chosen(field: &Field, leaves: &mut slice::Iter<ColumnDescPtr>, calendars: Calendars) -> FieldRef {
-    let mut inner = |field: &FieldRef| chosen(field, leaves, calendars);
+/// Adds the group that each leaf is in.
+fn add_parents<'a>(group: &'a Type, parents: &mut Vec<&'a Type>) {
+    for field in group.get_fields() {
+        if field.is_group() { add_parents(field, parents) } else { parents.push(group) }
+    }
+}
+
+/// Takes the field's own from the start of `leaves`, which come with their parents.
+fn chosen(field: &Field, leaves: &mut &[(&ColumnDescPtr, &Type)], calendars: Calendars) -> FieldRef {
+    let (mut field, mut is_variant) = (field.clone(), false);
+    let mut inner = |field: &FieldRef| {
+        let marks = leaves.first().and_then(|(_, parent)| parent.get_basic_info().logical_type_ref());
+        is_variant |= !field.data_type().is_nested() && matches!(marks, Some(LogicalType::Variant(_)));
+        chosen(field, leaves, calendars)
+    };
     let nested = match field.data_type() {
         DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
         DataType::List(element) => DataType::List(inner(element)),
         DataType::Map(entries, is_sorted) => DataType::Map(inner(entries), *is_sorted),
-        _ => return leaves.next().map_or_else(|| field.clone(), |it| leaf(field.clone(), it, calendars)).into(),
+        _ => match leaves.split_off_first() {
+            Some((stored, _)) => return leaf(field, stored, calendars).into(),
+            None => return field.into(),
+        },
     };
-    field.clone().with_data_type(nested).into()
+    if is_variant {
+        field.metadata_mut().insert(EXTENSION_TYPE_NAME_KEY.to_owned(), VARIANT.to_owned());
+    }
+    field.with_data_type(nested).into()
 }
 
 /// The layout that costs least to decode to, and loses nothing.
