@@ -26,6 +26,10 @@ fn test_in(condition: &Expr, scan: &Scan) -> Option<ColumnTest> {
         (Op::IsNull, [subject]) => test(subject, Test::Null, &[]),
         (Op::Not, [inner]) if inner.op == Op::IsNull => test(&inner.args[0], Test::NotNull, &[]),
         (Op::In, [subject, candidates @ ..]) => test(subject, Test::Among, candidates),
+        // This is `IN (:list)`.
+        (Op::Call(function), [list, subject]) if function.path.ends_with("::array_contains") => {
+            test(subject, Test::Among, std::slice::from_ref(list))
+        }
         (Op::Compare(comparison), sides @ [left, right]) => {
             let (forwards, backwards) = match comparison {
                 Comparison::Equal => (Test::Among, Test::Among),
