@@ -82,7 +82,7 @@ impl Generator<'_> {
         }
         self.is_in_task = false;
         let (name, steps) = (self.names.fresh("stage"), TokenStream::from_iter(self.steps.drain(..)));
-        let body = body(&steps);
+        let body = self.once.declared_before(body(&steps));
         let function = quote! {
             fn #name(context: &rt::Context, parameters: &[rt::Value], task: &rt::cluster::Task) -> rt::Result<()> {
                 #body

@@ -14,7 +14,8 @@ use crate::{
 };
 
 impl Generator<'_> {
-    pub(super) fn expr(&mut self, expr: &Expr) -> Result<Code> {
+    /// What [`expr`](Self::expr) gives, if it has no value to keep.
+    pub(super) fn operation(&mut self, expr: &Expr) -> Result<Code> {
         let (ty, args) = (expr.ty, expr.args.as_slice());
         Ok(match &expr.op {
             Op::Column(column) => self.column(*column),

@@ -182,7 +182,7 @@ impl Generator<'_> {
         let mut spent = BTreeSet::new();
         for pipeline in flow.0 {
             let (name, source, body) = (self.names.fresh("pipeline"), &pipeline.source, pipeline.code());
-            let body = self.without_unread(body);
+            let body = self.once.declared_before(self.without_unread(body));
             let used = mentioned(&body);
             let lent = self.resources.iter().filter(|resource| used.contains(&resource.name.to_string()));
             let (parameters, arguments): (Vec<_>, Vec<_>) =

@@ -17,6 +17,7 @@ mod expr;
 mod flow;
 mod join;
 mod names;
+mod once;
 mod recursive;
 mod scan;
 mod sort;
@@ -38,6 +39,7 @@ pub use self::write::writers;
 use self::{
     flow::{Flow, Resource},
     names::Names,
+    once::Once,
     scan::Uses,
     store::Store,
 };
@@ -106,6 +108,7 @@ struct Generator<'a> {
     /// The time zone of the current statement.
     zone: &'a str,
     names: Names,
+    once: Once,
     uses: Uses,
     /// What the current statement does, so far.
     steps: Vec<TokenStream>,
@@ -128,6 +131,7 @@ impl<'a> Generator<'a> {
             source,
             zone: "UTC",
             names,
+            once: Once::default(),
             uses,
             steps,
             resources,
@@ -150,7 +154,7 @@ impl<'a> Generator<'a> {
             Target::Files(write) => self.write(statement, write)?,
         }
         let (name, steps) = (self.names.fresh("statement"), TokenStream::from_iter(self.steps.drain(..)));
-        let body = exchange::body(&steps);
+        let body = self.once.declared_before(exchange::body(&steps));
         let function = quote! {
             fn #name(context: &rt::Context, parameters: &[rt::Value], result: &dyn rt::Sink) -> rt::Result<()> {
                 #body
