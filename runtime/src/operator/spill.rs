@@ -6,18 +6,41 @@ use std::{
     os::unix::fs::FileExt,
     path::PathBuf,
     sync::{
-        OnceLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        Mutex, OnceLock,
+        atomic::{
+            AtomicU64,
+            Ordering::{Acquire, Release},
+        },
     },
 };
 
-use crate::{Context, Error, Result, exec::Reservation};
+use crate::{
+    Context, Error, Result,
+    exec::{Reservation, locked},
+};
 
-/// One operator's chunks. Its file is made on first use, private and without a name, so it is gone after any exit.
+/// Threads that write to one file take turns in the kernel, so there are up to this many.
+const FILES: usize = 4;
+
+/// The bits of an offset above these number its file.
+const OFFSET_BITS: u32 = 56;
+
+/// The kernel takes a few large writes in much less time than many small ones.
+const LARGEST_WRITE: usize = 256 << 10;
+
+/// One operator's chunks.
 pub struct Spill {
     context: Context,
+    outlets: [Outlet; FILES],
+}
+
+/// A file that is made on first use, private and without a name, so it is gone after any exit.
+#[derive(Default)]
+struct Outlet {
     file: OnceLock<Result<File>>,
-    end: AtomicU64,
+    written: AtomicU64,
+    /// What follows the bytes that are written.
+    pending: Mutex<Vec<u8>>,
 }
 
 /// Bytes that a [`Spill`] keeps.
@@ -47,7 +70,7 @@ impl Chunk {
 
 impl Spill {
     pub fn new(context: &Context) -> Spill {
-        Spill { context: context.clone(), file: OnceLock::new(), end: AtomicU64::new(0) }
+        Spill { context: context.clone(), outlets: Default::default() }
     }
 
     pub fn keep(&self, bytes: &[u8]) -> Result<Chunk> {
@@ -65,11 +88,27 @@ impl Spill {
         Ok(Chunk::OnDisk { offset: self.append(bytes)?, length: bytes.len() })
     }
 
-    /// Adds `bytes` to the file, and gives their offset.
-    pub fn append(&self, bytes: &[u8]) -> Result<u64> {
-        let offset = self.end.fetch_add(bytes.len() as u64, Relaxed);
-        self.file()?.write_all_at(bytes, offset).map_err(|cause| self.failure(&cause))?;
-        Ok(offset)
+    /// Adds `bytes` to a file, and gives their offset.
+    pub fn append(&self, mut bytes: &[u8]) -> Result<u64> {
+        let free = self.outlets.iter().enumerate().find_map(|(at, outlet)| Some((at, outlet.pending.try_lock().ok()?)));
+        let (number, mut pending) = free.unwrap_or_else(|| {
+            let number = bytes.len() % FILES;
+            (number, locked(&self.outlets[number].pending))
+        });
+        let outlet = &self.outlets[number];
+        self.file(outlet)?;
+        let offset = outlet.written.load(Acquire) + pending.len() as u64;
+        let size = (self.context.working_memory() / 16).next_power_of_two().min(LARGEST_WRITE);
+        while let Some((filling, rest)) = bytes.split_at_checked(size - pending.len()) {
+            pending.extend_from_slice(filling);
+            let outcome = self.write_out(outlet, &pending);
+            pending.truncate(if outcome.is_ok() { 0 } else { size - filling.len() });
+            bytes = outcome.map(|()| rest)?;
+        }
+        let room = size - pending.len();
+        pending.reserve_exact(room);
+        pending.extend_from_slice(bytes);
+        Ok((number as u64) << OFFSET_BITS | offset)
     }
 
     /// The bytes of one of this spill's chunks, read into `buffer` if need be.
@@ -78,14 +117,28 @@ impl Spill {
             Chunk::InMemory { ref bytes, .. } => Ok(bytes),
             Chunk::OnDisk { offset, length } => {
                 buffer.resize(length, 0);
-                self.file()?.read_exact_at(buffer, offset).map_err(|cause| self.failure(&cause))?;
+                let (outlet, offset) = (&self.outlets[(offset >> OFFSET_BITS) as usize], offset % (1 << OFFSET_BITS));
+                if offset + length as u64 > outlet.written.load(Acquire) {
+                    let pending = &mut *locked(&outlet.pending);
+                    self.write_out(outlet, pending)?;
+                    *pending = Vec::new();
+                }
+                self.file(outlet)?.read_exact_at(buffer, offset).map_err(|cause| self.failure(&cause))?;
                 Ok(buffer)
             }
         }
     }
 
-    fn file(&self) -> Result<&File> {
-        let made = self.file.get_or_init(|| tempfile::tempfile_in(self.folder()).map_err(|cause| self.failure(&cause)));
+    /// The caller holds the outlet's lock.
+    fn write_out(&self, outlet: &Outlet, bytes: &[u8]) -> Result<()> {
+        let offset = outlet.written.load(Acquire);
+        self.file(outlet)?.write_all_at(bytes, offset).map_err(|cause| self.failure(&cause))?;
+        outlet.written.store(offset + bytes.len() as u64, Release);
+        Ok(())
+    }
+
+    fn file<'a>(&self, outlet: &'a Outlet) -> Result<&'a File> {
+        let made = outlet.file.get_or_init(|| tempfile::tempfile_in(self.folder()).map_err(|cause| self.failure(&cause)));
         made.as_ref().map_err(Clone::clone)
     }
 
@@ -115,10 +168,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let spill = spill_in(folder.path().into());
         let chunk = spill.keep(b"rows").unwrap();
-        let file = spill.file().unwrap().metadata().unwrap();
+        assert_eq!(spill.read(&chunk, &mut Vec::new()).unwrap(), b"rows");
+        let file = spill.file(&spill.outlets[0]).unwrap().metadata().unwrap();
         assert_eq!((file.len(), file.nlink()), (4, 0));
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-        assert_eq!(spill.read(&chunk, &mut Vec::new()).unwrap(), b"rows");
     }
 
     #[test]
