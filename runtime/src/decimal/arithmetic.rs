@@ -29,7 +29,7 @@ pub fn multiply(left: Decimal, right: Decimal, precision: u8, scale: u8) -> Opti
     match product(left.digits, right.digits) {
         Some(digits) if dropped == 0 => fit(digits, precision),
         Some(digits) if dropped <= MAX_PRECISION => fit(divide_rounded(digits, pow10(dropped)), precision),
-        _ => narrowed(I256::from(left.digits) * right.digits, dropped, precision),
+        _ => narrowed(wide_product(left.digits, right.digits), dropped, precision),
     }
 }
 
@@ -85,7 +85,7 @@ fn product(left: i128, right: i128) -> Option<i128> {
 }
 
 /// The digits of both at the greater scale, if 128 bits hold them.
-#[inline]
+#[inline(always)]
 fn aligned(left: Decimal, right: Decimal) -> Option<(i128, i128)> {
     let raised = |value: Decimal, other: Decimal| match other.scale.saturating_sub(value.scale) {
         0 => Some(value.digits),
@@ -98,9 +98,14 @@ fn wide_pow10(exponent: u8) -> I256 {
     I256::from(pow10(exponent / 2)) * pow10(exponent - exponent / 2)
 }
 
-#[cold]
+#[inline(always)]
 fn widened(value: Decimal, scale: u8) -> I256 {
-    I256::from(value.digits) * pow10(scale - value.scale)
+    wide_product(value.digits, pow10(scale - value.scale))
+}
+
+#[cold]
+fn wide_product(left: i128, right: i128) -> I256 {
+    I256::from(left) * right
 }
 
 #[cold]

@@ -262,9 +262,19 @@ pub mod decimal {
         Ok(adjusted(w1.min(w2) + s1.max(s2), s1.max(s2)))
     }
 
-    #[cold]
-    fn out_of_range(left: Decimal, symbol: char, right: Decimal, ty: Type) -> Error {
-        decimal::out_of_range(&format_args!("{left} {symbol} {right}"), ty)
+    /// The result of an operation, or its error. Only numbers go on to the cold path: a struct that did would have to
+    /// be in memory on the hot one too, and its precision would no longer be a constant.
+    #[inline(always)]
+    fn fitting(result: Option<i128>, left: Decimal, symbol: char, right: Decimal, ty: Type) -> Result<i128> {
+        #[cold]
+        fn failure(left: i128, symbol: char, right: i128, scales: [u8; 2], (precision, scale): (u8, u8)) -> Error {
+            let (left, right) = (Decimal::narrowest(left, scales[0]), Decimal::narrowest(right, scales[1]));
+            decimal::out_of_range(&format_args!("{left} {symbol} {right}"), Type::Decimal(precision, scale))
+        }
+        match result {
+            Some(digits) => Ok(digits),
+            None => Err(failure(left.digits, symbol, right.digits, [left.scale, right.scale], shape(ty))),
+        }
     }
 
     functions!(
@@ -273,7 +283,7 @@ pub mod decimal {
         #[inline(always)]
         pub fn add(left: Decimal, right: Decimal, ty: Type) -> Result<i128> {
             let (precision, scale) = shape(ty);
-            decimal::add(left, right, precision, scale).ok_or_else(|| out_of_range(left, '+', right, ty))
+            fitting(decimal::add(left, right, precision, scale), left, '+', right, ty)
         }
 
         #[sql("-(DECIMAL, DECIMAL) -> ?")]
@@ -281,7 +291,7 @@ pub mod decimal {
         #[inline(always)]
         pub fn subtract(left: Decimal, right: Decimal, ty: Type) -> Result<i128> {
             let ((precision, scale), negated) = (shape(ty), Decimal { digits: -right.digits, ..right });
-            decimal::add(left, negated, precision, scale).ok_or_else(|| out_of_range(left, '-', right, ty))
+            fitting(decimal::add(left, negated, precision, scale), left, '-', right, ty)
         }
 
         #[sql("*(DECIMAL, DECIMAL) -> ?")]
@@ -289,7 +299,7 @@ pub mod decimal {
         #[inline(always)]
         pub fn multiply(left: Decimal, right: Decimal, ty: Type) -> Result<i128> {
             let (precision, scale) = shape(ty);
-            decimal::multiply(left, right, precision, scale).ok_or_else(|| out_of_range(left, '*', right, ty))
+            fitting(decimal::multiply(left, right, precision, scale), left, '*', right, ty)
         }
 
         #[sql("/(DECIMAL, DECIMAL) -> ?")]
@@ -299,7 +309,7 @@ pub mod decimal {
                 return Err(division_by_zero());
             }
             let (precision, scale) = shape(ty);
-            decimal::divide(left, right, precision, scale).ok_or_else(|| out_of_range(left, '/', right, ty))
+            fitting(decimal::divide(left, right, precision, scale), left, '/', right, ty)
         }
 
         #[sql("div(DECIMAL, DECIMAL) -> BIGINT")]

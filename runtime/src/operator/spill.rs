@@ -138,7 +138,8 @@ impl Spill {
     }
 
     fn file<'a>(&self, outlet: &'a Outlet) -> Result<&'a File> {
-        let made = outlet.file.get_or_init(|| tempfile::tempfile_in(self.folder()).map_err(|cause| self.failure(&cause)));
+        let made =
+            outlet.file.get_or_init(|| tempfile::tempfile_in(self.folder()).map_err(|cause| self.failure(&cause)));
         made.as_ref().map_err(Clone::clone)
     }
 
