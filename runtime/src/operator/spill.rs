@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io,
+    ops::Range,
     os::unix::fs::FileExt,
     path::PathBuf,
     sync::{
@@ -113,9 +114,20 @@ impl Spill {
 
     /// The bytes of one of this spill's chunks, read into `buffer` if need be.
     pub fn read<'a>(&self, chunk: &'a Chunk, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        self.read_range(chunk, 0..chunk.len(), buffer)
+    }
+
+    /// As [`read`](Self::read), for some of the bytes.
+    pub(super) fn read_range<'a>(
+        &self,
+        chunk: &'a Chunk,
+        range: Range<usize>,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
         match *chunk {
-            Chunk::InMemory { ref bytes, .. } => Ok(bytes),
-            Chunk::OnDisk { offset, length } => {
+            Chunk::InMemory { ref bytes, .. } => Ok(&bytes[range]),
+            Chunk::OnDisk { offset, .. } => {
+                let (offset, length) = (offset + range.start as u64, range.len());
                 buffer.resize(length, 0);
                 let (outlet, offset) = (&self.outlets[(offset >> OFFSET_BITS) as usize], offset % (1 << OFFSET_BITS));
                 if offset + length as u64 > outlet.written.load(Acquire) {

@@ -18,11 +18,12 @@
 mod batch;
 mod merge;
 mod radix;
+mod run;
 
 use std::sync::Mutex;
 
 pub(super) use self::batch::{Batch, split};
-use self::merge::{Merge, Run};
+use self::{merge::Merge, run::Run};
 use super::{each_piece, locked, spill::Spill, unlocked};
 use crate::{
     Context, Result, Worker,
@@ -106,7 +107,7 @@ impl Sort {
         Ok(unlocked(whole))
     }
 
-    /// A piece has two chunks for each run, so it is no larger than a run.
+    /// A piece has two parts for each run, so it is no larger than a run.
     fn write_run(&self, sorted: &Batch) -> Result<Run> {
         Run::write(sorted, self.run_size / (2 * FAN_IN), &self.spill)
     }
