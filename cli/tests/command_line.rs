@@ -112,6 +112,25 @@ fn standard_input_serves_every_stage() {
 }
 
 #[test]
+fn a_built_program_finds_a_pivots_columns_and_names_a_connector_that_it_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    let query = "SELECT * FROM (SELECT id % 2 AS odd, id FROM range(:n))
+        PIVOT (count(*) AS n, max(string(id)) AS text FOR id IN (ANY)) ORDER BY odd";
+    let program = folder.path().join("wide");
+    assert_eq!(outcome(sparkql().args(["build", "-e", query, "-o"]).arg(&program)).0, 0);
+    let call = |flags: [&str; 2]| outcome(Command::new(&program).args(flags));
+    assert_eq!(call(["--param=n=2", "--format=csv"]).1, "odd,0_n,0_text,1_n,1_text\n0,1,0,0,\n1,0,,1,1\n");
+    for (flags, status, words) in [
+        (["--param=n=5001", "--format=csv"], 1, "more than 10000 columns"),
+        (["--param=n=2", "--format=parquet"], 2, "--with parquet"),
+        (["--param=n=2", "--output=out.arrow.gz"], 2, "would not be a gzip file"),
+    ] {
+        let (ended, _, said) = call(flags);
+        assert!(ended == status && said.contains(words), "{ended}: {said}");
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_a_quiet_end() {
     let mut command = sparkql();
     command.args(["run", "--format=csv", "-e", "SELECT id FROM range(1000000000000)"]);
