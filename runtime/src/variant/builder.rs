@@ -1,15 +1,20 @@
 //! Writes Spark's binary encoding.
 
-use std::{cell::Cell, hash::BuildHasher};
+use std::cell::Cell;
 
-use hashbrown::HashTable;
+use smallvec::SmallVec;
 
 use super::{
     Variant, View,
     binary::{ARRAY, OBJECT, PRIMITIVE, SHORT_STRING, VERSION, id, too_deep},
     key_order,
+    keys::Keys,
 };
-use crate::{Arena, Error, Result, Type, Typed, Value, decimal, error::quoted, json::MAX_DEPTH};
+use crate::{
+    Arena, Error, Result, Type, Typed, Value, decimal,
+    error::quoted,
+    json::{Kind, MAX_DEPTH, Node},
+};
 
 /// The most bytes that Spark lets a variant's value have.
 const MAX_SIZE: usize = 128 << 20;
@@ -78,6 +83,45 @@ impl Builder {
     }
 
     pub fn variant<'a>(&mut self, variant: Variant<'a>, arena: &'a Arena) {
+        match variant.json() {
+            Some(node) => self.json(node, arena),
+            None => self.viewed(variant, arena),
+        }
+    }
+
+    /// Writes what [`viewed`](Self::viewed) would, with shortcuts for what JSON has most of.
+    #[inline(always)]
+    fn json<'a>(&mut self, node: Node<'a>, arena: &'a Arena) {
+        match node.plain_string() {
+            Some(text) => self.text(text),
+            None if node.kind() == Kind::Object => self.json_object(node, arena),
+            None => self.viewed(node.into(), arena),
+        }
+    }
+
+    /// Keys that are short and in ASCII are sorted and numbered as integers.
+    fn json_object<'a>(&mut self, node: Node<'a>, arena: &'a Arena) {
+        const BEYOND_ASCII: u128 = u128::from_le_bytes([0x80; 16]);
+        let mut members = SmallVec::<[(u128, Node); 8]>::new();
+        for (key, value) in node.members() {
+            match key.packed().filter(|packed| packed & BEYOND_ASCII == 0) {
+                Some(packed) => members.push((packed.swap_bytes(), value)),
+                None => return self.viewed(node.into(), arena),
+            }
+        }
+        members.sort_unstable_by_key(|&(rank, _)| rank);
+        if members.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            return self.viewed(node.into(), arena);
+        }
+        let object = self.open();
+        for &(rank, value) in &members {
+            self.entries.push((self.keys.number_packed(rank.swap_bytes()), self.value.len()));
+            self.json(value, arena);
+        }
+        self.close_object(object);
+    }
+
+    fn viewed<'a>(&mut self, variant: Variant<'a>, arena: &'a Arena) {
         match variant.exact_view(arena) {
             View::Null => self.null(),
             View::Scalar(scalar) => self.scalar(scalar),
@@ -161,14 +205,19 @@ impl Builder {
             }
             (Value::F32(value), _) => self.primitive(id::FLOAT, &value.to_le_bytes()),
             (Value::F64(value), _) => self.primitive(id::DOUBLE, &value.to_le_bytes()),
-            (Value::Str(text), _) if text.len() < 64 => {
-                self.value.push((text.len() as u8) << 2 | SHORT_STRING);
-                self.value.extend_from_slice(text.as_bytes());
-            }
-            (Value::Str(text), _) => self.sized(id::STRING, text.as_bytes()),
+            (Value::Str(text), _) => self.text(text),
             (Value::Bytes(bytes), _) => self.sized(id::BINARY, bytes),
             _ => self.null(),
         }
+    }
+
+    #[inline]
+    fn text(&mut self, text: &str) {
+        if text.len() >= 64 {
+            return self.sized(id::STRING, text.as_bytes());
+        }
+        self.value.push((text.len() as u8) << 2 | SHORT_STRING);
+        self.value.extend_from_slice(text.as_bytes());
     }
 
     fn integer(&mut self, value: i64) {
@@ -245,7 +294,7 @@ impl Builder {
         header.clear();
         header.push((width - 1) << 6 | VERSION);
         [ends.len(), 0].iter().chain(ends).for_each(|&number| put(header, number, width));
-        header.extend_from_slice(text.as_bytes());
+        header.extend_from_slice(text);
     }
 }
 
@@ -261,35 +310,4 @@ fn put(out: &mut Vec<u8>, number: usize, width: u8) {
 
 pub(super) fn repeated_key(key: &str) -> Error {
     Error::new("VARIANT_DUPLICATE_KEY", format!("an object in a variant would have the key {} twice", quoted(key)))
-}
-
-/// The distinct keys of one variant, numbered as they come.
-#[derive(Default)]
-struct Keys {
-    text: String,
-    ends: Vec<usize>,
-    numbers: HashTable<usize>,
-    hasher: foldhash::fast::RandomState,
-}
-
-impl Keys {
-    fn clear(&mut self) {
-        // Clearing a table takes time for its capacity, so one large variant must not slow all that follow.
-        self.numbers.clear();
-        self.numbers.shrink_to(256, |_| 0);
-        self.text.clear();
-        self.ends.clear();
-    }
-
-    fn number(&mut self, key: &str) -> usize {
-        let Keys { text, ends, numbers, hasher } = self;
-        let known = |&number: &usize| &text[number.checked_sub(1).map_or(0, |before| ends[before])..ends[number]];
-        let entry = numbers.entry(hasher.hash_one(key), |number| known(number) == key, |n| hasher.hash_one(known(n)));
-        let number = *entry.or_insert(ends.len()).get();
-        if number == ends.len() {
-            text.push_str(key);
-            ends.push(text.len());
-        }
-        number
-    }
 }

@@ -7,6 +7,7 @@ mod binary;
 mod builder;
 mod draft;
 mod edit;
+mod keys;
 mod names;
 mod path;
 mod schema;

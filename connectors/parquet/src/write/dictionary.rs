@@ -1,31 +1,25 @@
 //! The distinct values of a column chunk, and the place of each value among them.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, ops::Range};
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
 use super::{
     entries::{byte_arrays, put_byte_array},
     pack::width_of,
+    places::Places,
     schema::Kind,
 };
 
-#[derive(Clone, Copy)]
-struct Slot {
-    /// The value itself if it fits, and else its hash with the top bit set.
-    key: u64,
-    place: u32,
-    /// Where the value is in the plain encoding.
-    start: u32,
-}
-
 pub struct Dictionary {
     kind: Kind,
-    slots: HashTable<Slot>,
+    /// By the value itself if it fits in a key, and else by its hash.
+    known: Places,
     hasher: RandomState,
     /// The distinct values, in the plain encoding.
     pub plain: Vec<u8>,
+    /// Where each of them is in that, if they are bytes.
+    spans: Vec<Range<u32>>,
     pub places: Vec<u32>,
 }
 
@@ -33,17 +27,16 @@ impl Dictionary {
     /// `None` unless a dictionary may pay for the `count` values in `runs`, which have the plain encoding.
     pub fn build<'a>(kind: Kind, count: usize, runs: impl Iterator<Item = &'a [u8]>) -> Option<Dictionary> {
         const FAIR_SAMPLE: usize = 2048;
-        let (slots, hasher, plain) = (HashTable::with_capacity(256), RandomState::default(), Vec::new());
-        let mut dictionary = Dictionary { kind, slots, hasher, plain, places: Vec::with_capacity(count) };
+        let (hasher, plain, spans) = Default::default();
+        let mut dictionary =
+            Dictionary { kind, known: Places::new(), hasher, plain, spans, places: Vec::with_capacity(count) };
         for run in runs {
             match kind {
                 Kind::Boolean => return None,
                 Kind::Int32 | Kind::Float => dictionary.add_words::<4>(run),
                 Kind::Int64 | Kind::Double => dictionary.add_words::<8>(run),
-                Kind::Decimal(width) => {
-                    run.chunks(width).for_each(|value| dictionary.add_bytes(value, Vec::extend_from_slice))
-                }
-                _ => byte_arrays(run).for_each(|value| dictionary.add_bytes(value, put_byte_array)),
+                Kind::Decimal(width) => dictionary.add_bytes(run.chunks(width), Vec::extend_from_slice)?,
+                _ => dictionary.add_bytes(byte_arrays(run), put_byte_array)?,
             }
             if dictionary.places.len() >= FAIR_SAMPLE.min(count) && !dictionary.is_promising(count) {
                 return None;
@@ -53,7 +46,7 @@ impl Dictionary {
     }
 
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.known.len()
     }
 
     /// The bits that a place takes.
@@ -74,46 +67,61 @@ impl Dictionary {
     }
 
     fn add_words<const WIDTH: usize>(&mut self, plain: &[u8]) {
-        let mut places = std::mem::take(&mut self.places);
-        places.extend(plain.as_chunks::<WIDTH>().0.iter().map(|value| {
-            let mut word = [0; 8];
-            word[..WIDTH].copy_from_slice(value);
-            let key = u64::from_le_bytes(word);
-            match self.slots.find(self.hasher.hash_one(key), |slot| slot.key == key) {
-                Some(slot) => slot.place,
-                None => self.insert(key, value, Vec::extend_from_slice),
+        let mut keys = [0; Places::BATCH];
+        for values in plain.as_chunks::<WIDTH>().0.chunks(Places::BATCH) {
+            for (key, value) in keys.iter_mut().zip(values) {
+                let mut word = [0; 8];
+                word[..WIDTH].copy_from_slice(value);
+                *key = u64::from_le_bytes(word);
             }
-        }));
-        self.places = places;
+            let new = self.known.find(&keys[..values.len()], &mut self.places);
+            ones(new).for_each(|at| self.plain.extend_from_slice(&values[at]));
+        }
     }
 
-    #[inline(always)]
-    fn add_bytes(&mut self, value: &[u8], put: fn(&mut Vec<u8>, &[u8])) {
-        let is_short = value.len() < 8;
-        let key = if is_short { short_key(value) } else { self.hasher.hash_one(value) >> 8 | 1 << 63 };
-        let is_same = |slot: &Slot| {
-            slot.key == key && (is_short || self.stored(slot, value.len()).is_some_and(|stored| stored == value))
-        };
-        let place = match self.slots.find(self.hasher.hash_one(key), is_same) {
-            Some(slot) => slot.place,
-            None => self.insert(key, value, put),
-        };
-        self.places.push(place);
+    /// `None` if two values have one hash. That is so rare that the chunk can go without a dictionary.
+    fn add_bytes<'a>(
+        &mut self,
+        mut values: impl Iterator<Item = &'a [u8]>,
+        put: impl Fn(&mut Vec<u8>, &[u8]),
+    ) -> Option<()> {
+        let (mut batch, mut keys) = ([&[][..]; Places::BATCH], [0; Places::BATCH]);
+        loop {
+            let (mut count, mut hashed) = (0, 0u64);
+            for value in values.by_ref().take(Places::BATCH) {
+                let is_hashed = value.len() >= 8;
+                keys[count] = if is_hashed { self.hasher.hash_one(value) | 1 << 63 } else { short_key(value) };
+                batch[count] = value;
+                hashed |= u64::from(is_hashed) << count;
+                count += 1;
+            }
+            if count == 0 {
+                return Some(());
+            }
+            let new = self.known.find(&keys[..count], &mut self.places);
+            for value in ones(new).map(|at| batch[at]) {
+                put(&mut self.plain, value);
+                self.spans.push((self.plain.len() - value.len()) as u32..self.plain.len() as u32);
+            }
+            let places = &self.places[self.places.len() - count..];
+            let stored = |at: usize| {
+                let Range { start, end } = self.spans[places[at] as usize];
+                &self.plain[start as usize..end as usize]
+            };
+            // Touching them all first lets the cache misses overlap.
+            std::hint::black_box(ones(hashed & !new).fold(0, |all, at| all ^ stored(at).last().unwrap_or(&0)));
+            ones(hashed & !new).all(|at| stored(at) == batch[at]).then_some(())?;
+        }
     }
+}
 
-    #[inline(always)]
-    fn stored(&self, slot: &Slot, width: usize) -> Option<&[u8]> {
-        let plain = &self.plain[slot.start as usize..];
-        if let Kind::Decimal(_) = self.kind { plain.get(..width) } else { byte_arrays(plain).next() }
-    }
-
-    #[inline(never)]
-    fn insert(&mut self, key: u64, value: &[u8], put: fn(&mut Vec<u8>, &[u8])) -> u32 {
-        let slot = Slot { key, place: self.len() as u32, start: self.plain.len() as u32 };
-        put(&mut self.plain, value);
-        self.slots.insert_unique(self.hasher.hash_one(key), slot, |slot| self.hasher.hash_one(slot.key));
-        slot.place
-    }
+/// The positions of the bits that are set.
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }
 
 /// Under eight bytes as a number that no others give.

@@ -15,6 +15,7 @@ mod entries;
 mod gather;
 mod pack;
 mod page;
+mod places;
 mod schema;
 mod shred;
 mod spark;
