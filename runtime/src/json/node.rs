@@ -257,6 +257,27 @@ impl<'a> Node<'a> {
         Members(self.inside(b'{'))
     }
 
+    /// Gives `visit` an object's members, but for those whose keys plainly have none of the `lengths`, and tells whether
+    /// there were such. Bit `n` stands for `n` bytes, and the last also for more.
+    #[inline(always)]
+    pub fn members_of_length(self, lengths: u64, mut visit: impl FnMut(Node<'a>, Node<'a>)) -> bool {
+        let Tape { text, marks, starts, links } = *self.tape;
+        let (Cursor { next: mut key, end, .. }, mut passed_over) = (self.inside(b'{'), false);
+        while key < end
+            && let (Some(&[mark, _, first]), Some(&[start, colon])) =
+                (marks.get(key..key + 3), starts.get(key..key + 2))
+        {
+            let is_plain = mark == b'"' && text.as_bytes().get((colon as usize).wrapping_sub(1)) == Some(&b'"');
+            if is_plain && lengths >> (colon - start - 2).min(63) & 1 == 0 {
+                passed_over = true;
+            } else {
+                visit(self.tape.node(key), self.tape.node(key + 2));
+            }
+            key = 2 + if is_opening(first) { links[key + 2] as usize } else { key + 2 };
+        }
+        passed_over
+    }
+
     /// Sorts an object's values into the slots that their keys give, with no branch that depends on their order.
     #[inline(always)]
     pub fn gather(self, mut slot_of: impl FnMut(Node<'a>) -> usize) -> Gathered<'a> {

@@ -98,12 +98,20 @@ impl<'a, 'r> Converter<'a, 'r> {
     }
 
     /// Puts the members of `object` in their places.
+    #[inline]
     pub fn object(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
+        // So few fields are found soonest by passing over the keys of other lengths.
+        const FEW: usize = 3;
+        if (FEW + 1..Gathered::SLOTS - 1).contains(&fields.members.len()) {
+            self.object_by_fields(object, fields, places)
+        } else {
+            self.object_in_order(object, fields, places)
+        }
+    }
+
+    fn object_by_fields(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
         const OTHER_CASE: usize = Gathered::SLOTS - 2;
         const STRAY: usize = Gathered::SLOTS - 1;
-        if fields.members.len() > OTHER_CASE {
-            return self.object_in_order(object, fields, places);
-        }
         // In the order of the fields, the types come in a sequence that the CPU learns, however the keys are ordered.
         let values = object.gather(|key| fields.names.position(key, self.arena, OTHER_CASE, STRAY));
         if values.refilled & !(1 << STRAY) | values.filled & 1 << OTHER_CASE != 0 {
@@ -120,15 +128,15 @@ impl<'a, 'r> Converter<'a, 'r> {
     /// Does the same for any number of fields, and for keys that repeat or are in another letter case.
     fn object_in_order(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
         let mut saw_other_case = false;
-        for (key, value) in object.members() {
-            match fields.names.find(key, self.arena) {
+        let passed_over =
+            object.members_of_length(fields.names.lengths, |key, value| match fields.names.find(key, self.arena) {
                 Match::Exact(member) => self.member(value, &fields.members[member], places),
                 stray => {
                     self.saw_stray_key = true;
                     saw_other_case |= stray != Match::None;
                 }
-            }
-        }
+            });
+        self.saw_stray_key |= passed_over;
         if saw_other_case && self.origin == Origin::File {
             for (key, value, member) in self.matches(object, fields) {
                 if let Some(member) = member.filter(|member| key.string(self.arena) != Some(member.name)) {

@@ -18,7 +18,7 @@ pub(super) struct Names {
     exact: HashMap<&'static str, usize, RandomState>,
     lower_case: HashMap<String, usize, RandomState>,
     /// A bit for each length that some name has, in any letter case. The last stands for all further ones.
-    lengths: u64,
+    pub lengths: u64,
     /// Whether no name has a letter outside ASCII that has another case.
     folds_simply: bool,
 }

@@ -36,6 +36,24 @@ fn both_forms_read_alike() {
 }
 
 #[test]
+fn json_is_encoded_as_any_other_variant() {
+    testing::check(100, |rng| {
+        // Far more keys than have seats, of which some are long or repeated.
+        let object = |rng: &mut fastrand::Rng| {
+            let members = (0..rng.usize(..9)).map(|_| format!(r#""{}":"x""#, rng.u64(..400).pow(rng.u32(1..8))));
+            format!("{{{}}}", Vec::from_iter(members).join(","))
+        };
+        let (text, arena) = (format!("[{}]", Vec::from_iter((0..60).map(|_| object(rng))).join(",")), Arena::new());
+        for variant in [json::parse(&text, json::Dialect::STRICT, &arena).unwrap().into(), random_variant(rng, &arena)]
+        {
+            let parts = |variant| Builder::encode(variant, |metadata, value| [metadata.to_vec(), value.to_vec()]);
+            assert_eq!(parts(variant), parts(encoded(variant, &arena)));
+            assert_eq!(variant.to_json(Zone::UTC, &arena), encoded(variant, &arena).to_json(Zone::UTC, &arena));
+        }
+    });
+}
+
+#[test]
 fn wide_containers_take_wider_numbers() {
     let arena = Arena::new();
     let members: Vec<_> = (0..300).map(|key| format!(r#""key {key}":["{}"]"#, "x".repeat(key))).collect();

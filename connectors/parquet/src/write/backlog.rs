@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Condvar, Mutex, PoisonError},
 };
 
+use bytes::Bytes;
 use sparkql_runtime::{Result, exec::locked};
 
 use super::{
@@ -13,13 +14,13 @@ use super::{
 };
 
 /// The most bytes of rows that are being encoded at once.
-const MOST_BYTES: usize = 36 << 20;
+const MOST_BYTES: usize = 34 << 20;
 
 pub struct RowGroup {
     pub writer: Arc<Mutex<Writer>>,
     pub number: usize,
     pub rows: usize,
-    pub blocks: Vec<Vec<u8>>,
+    pub blocks: Vec<Bytes>,
 }
 
 #[derive(Default)]

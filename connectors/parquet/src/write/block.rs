@@ -2,11 +2,7 @@
 //!
 //! A block starts with the offset at which each leaf's section ends. Each number takes four bytes.
 
-use super::{
-    entries::{Entries, put_byte_array},
-    page::Summary,
-    schema::Schema,
-};
+use super::{entries::Entries, page::Summary, schema::Schema};
 
 /// The most bytes of one block. Even a codec that makes them longer leaves them within Parquet's limit for a page.
 pub const MOST_BYTES: usize = 3 << 29;
@@ -26,44 +22,41 @@ pub enum Section<'a> {
     },
 }
 
-pub struct BlockWriter {
-    bytes: Vec<u8>,
-    sections: usize,
+impl Section<'_> {
+    /// Gives its numbers and its other bytes to `take`.
+    fn spell<T>(self, take: impl FnOnce(&[usize], &[&[u8]]) -> T) -> T {
+        match self {
+            Section::Entries(Entries { count, definitions, repetitions, plain }) => {
+                take(&[count, definitions.len()], &[definitions, repetitions, plain])
+            }
+            Section::Page { summary: Summary { count, nulls, uncompressed_size, encodings }, extremes, bytes } => take(
+                &[count, ENCODED, nulls, uncompressed_size, encodings as usize, extremes.len()],
+                &[extremes, bytes],
+            ),
+        }
+    }
+
+    fn size(self) -> usize {
+        self.spell(|numbers, parts| 4 * numbers.len() + parts.iter().map(|part| part.len()).sum::<usize>())
+    }
 }
 
-impl BlockWriter {
-    /// `size` is that of the entries which are to come.
-    pub fn new(leaves: usize, size: usize) -> BlockWriter {
-        let mut bytes = Vec::with_capacity(size + 12 * leaves);
-        bytes.resize(4 * leaves, 0);
-        BlockWriter { bytes, sections: 0 }
+/// The block of a section for each leaf.
+pub fn of<'a>(sections: impl ExactSizeIterator<Item = Section<'a>> + Clone) -> Vec<u8> {
+    let put = |block: &mut Vec<u8>, number: usize| block.extend_from_slice(&(number as u32).to_le_bytes());
+    let mut end = 4 * sections.len();
+    let mut block = Vec::with_capacity(end + sections.clone().map(Section::size).sum::<usize>());
+    for section in sections.clone() {
+        end += section.size();
+        put(&mut block, end);
     }
-
-    pub fn add(&mut self, section: Section) {
-        match section {
-            Section::Entries(Entries { count, definitions, repetitions, plain }) => {
-                self.put(&[count, definitions.len()]);
-                [definitions, repetitions, plain].iter().for_each(|part| self.bytes.extend_from_slice(part));
-            }
-            Section::Page { summary: Summary { count, nulls, uncompressed_size, encodings }, extremes, bytes } => {
-                self.put(&[count, ENCODED, nulls, uncompressed_size, encodings as usize]);
-                put_byte_array(&mut self.bytes, extremes);
-                self.bytes.extend_from_slice(bytes);
-            }
-        }
-        let end = self.bytes.len() as u32;
-        self.bytes[4 * self.sections..][..4].copy_from_slice(&end.to_le_bytes());
-        self.sections += 1;
+    for section in sections {
+        section.spell(|numbers, parts| {
+            numbers.iter().for_each(|&number| put(&mut block, number));
+            parts.iter().for_each(|part| block.extend_from_slice(part));
+        });
     }
-
-    fn put(&mut self, numbers: &[usize]) {
-        numbers.iter().for_each(|&number| self.bytes.extend_from_slice(&(number as u32).to_le_bytes()));
-    }
-
-    pub fn finish(mut self) -> Vec<u8> {
-        self.bytes.shrink_to_fit();
-        self.bytes
-    }
+    block
 }
 
 fn number(bytes: &[u8], position: usize) -> usize {

@@ -2,16 +2,17 @@
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use bytes::Bytes;
 use parquet::file::metadata::{ColumnChunkMetaData, ColumnChunkMetaDataBuilder};
 use sparkql_runtime::{Error, Result};
 
 use super::{
-    block::{self, BlockWriter, Section},
+    block::{self, Section},
     bounds,
     codec::Codec,
     dictionary::Dictionary,
     entries::{Buffer, Entries},
-    page::{self, PageEncoder, Summary},
+    page::{self, Encoded, PageEncoder, Summary},
     schema::{Kind, Leaf, Schema},
 };
 
@@ -26,9 +27,9 @@ const RESTING_GROUPS: u8 = 15;
 
 /// One leaf's pages in one row group.
 pub struct Chunk {
-    pub bytes: Vec<u8>,
-    /// Zero if it has no dictionary.
-    pub first_data_page: usize,
+    pub pages: Vec<Bytes>,
+    /// If so, it is the first page.
+    pub has_dictionary: bool,
     /// All but where it is.
     pub metadata: ColumnChunkMetaDataBuilder,
 }
@@ -48,44 +49,42 @@ impl Encoder {
     /// Makes a block of a thread's rows. A page that needs no dictionary does not depend on the rest of its row group,
     /// so it is made at once, while its values are in the cache. Thus one large column is compressed on all threads.
     pub fn block(&self, buffers: &[Buffer], pages: &mut PageEncoder) -> Result<Vec<u8>> {
-        let size = buffers.iter().map(|buffer| buffer.entries().size()).sum();
-        if size > block::MOST_BYTES {
+        if buffers.iter().map(|buffer| buffer.entries().size()).sum::<usize>() > block::MOST_BYTES {
             return Err(Error::new("TASK_WRITE_FAILED", "a row of over 1.5 GiB cannot be written to Parquet"));
         }
-        let (mut block, mut bytes, mut extremes) = (BlockWriter::new(buffers.len(), size), Vec::new(), Vec::new());
-        for ((buffer, &leaf), resting) in buffers.iter().zip(&self.schema.leaves).zip(&self.resting) {
-            let entries = buffer.entries();
+        let early = buffers.iter().zip(&self.schema.leaves).zip(&self.resting).map(|((buffer, &leaf), resting)| {
+            let (entries, mut extremes) = (buffer.entries(), Vec::new());
             if entries.size() < EARLY_PAGE_SIZE || resting.load(Relaxed) == 0 {
-                block.add(Section::Entries(entries));
-                continue;
+                return Ok(None);
             }
-            bytes.clear();
-            extremes.clear();
             bounds::put_extremes(&mut extremes, leaf.kind, entries.plain);
-            let summary = pages.values(leaf, entries, &mut bytes)?;
-            block.add(Section::Page { summary, extremes: &extremes, bytes: &bytes });
-        }
-        Ok(block.finish())
+            Ok(Some((pages.values(leaf, entries)?, extremes)))
+        });
+        let early = early.collect::<Result<Vec<_>>>()?;
+        Ok(block::of(buffers.iter().zip(&early).map(|(buffer, early)| match early {
+            Some((Encoded { bytes, summary }, extremes)) => Section::Page { summary: *summary, extremes, bytes },
+            None => Section::Entries(buffer.entries()),
+        })))
     }
 
     /// Each of `blocks` holds one or more.
-    pub fn chunk(&self, blocks: &[Vec<u8>], position: usize) -> Result<Chunk> {
-        let sections = blocks.iter().flat_map(|blocks| block::sections(blocks, &self.schema, position));
-        let leaf = self.schema.leaves[position];
-        let dictionary = self.dictionary(sections.clone(), position);
+    pub fn chunk(&self, blocks: &[Bytes], position: usize) -> Result<Chunk> {
+        let (leaf, sections) = (self.schema.leaves[position], |blocks| block::sections(blocks, &self.schema, position));
+        let dictionary = self.dictionary(blocks.iter().flat_map(|blocks| sections(blocks)), position);
         let mut pages = Pages::new(leaf, self.codec, dictionary.as_ref())?;
-        let first_data_page = pages.bytes.len();
-        sections.into_iter().try_for_each(|section| pages.add(section))?;
+        for blocks in blocks {
+            sections(blocks).try_for_each(|section| pages.add(section, blocks))?;
+        }
         pages.end_page()?;
-        let Pages { bytes, summary, extremes, .. } = pages;
+        let Pages { made: pages, summary, extremes, .. } = pages;
         let metadata = ColumnChunkMetaData::builder(self.schema.described.column(position))
             .set_compression(self.codec.described())
             .set_encodings(summary.encodings())
             .set_num_values(summary.count as i64)
-            .set_total_compressed_size(bytes.len() as i64)
+            .set_total_compressed_size(pages.iter().map(|page| page.len() as i64).sum())
             .set_total_uncompressed_size(summary.uncompressed_size as i64)
             .set_statistics(bounds::statistics(leaf.kind, &extremes, summary.nulls));
-        Ok(Chunk { bytes, first_data_page, metadata })
+        Ok(Chunk { pages, has_dictionary: dictionary.is_some(), metadata })
     }
 
     fn dictionary<'a>(
@@ -135,7 +134,7 @@ struct Pages<'a> {
     places: Option<(&'a [u32], usize)>,
     open: Buffer,
     open_size: usize,
-    bytes: Vec<u8>,
+    made: Vec<Bytes>,
     summary: Summary,
     extremes: Vec<u8>,
 }
@@ -143,15 +142,23 @@ struct Pages<'a> {
 impl<'a> Pages<'a> {
     fn new(leaf: Leaf, codec: Codec, dictionary: Option<&'a Dictionary>) -> Result<Self> {
         let (encoder, places) = (PageEncoder::new(codec), dictionary.map(|it| (it.places.as_slice(), it.width())));
-        let (mut bytes, mut summary, mut extremes) = Default::default();
+        let (made, summary, extremes) = Default::default();
+        let mut pages = Pages { leaf, encoder, places, open: Buffer::new(leaf), open_size: 0, made, summary, extremes };
         if let Some(dictionary) = dictionary {
-            summary = encoder.dictionary(&dictionary.plain, dictionary.len(), &mut bytes)?;
-            bounds::put_extremes(&mut extremes, leaf.kind, &dictionary.plain);
+            let page = pages.encoder.dictionary(&dictionary.plain, dictionary.len())?;
+            pages.keep(page);
+            bounds::put_extremes(&mut pages.extremes, leaf.kind, &dictionary.plain);
         }
-        Ok(Pages { leaf, encoder, places, open: Buffer::new(leaf), open_size: 0, bytes, summary, extremes })
+        Ok(pages)
     }
 
-    fn add(&mut self, section: Section) -> Result<()> {
+    fn keep(&mut self, Encoded { bytes, summary }: Encoded) {
+        self.made.push(bytes);
+        self.summary.add(summary);
+    }
+
+    /// `section` is a part of `blocks`.
+    fn add(&mut self, section: Section, blocks: &Bytes) -> Result<()> {
         match section {
             Section::Entries(entries) => {
                 self.open.append(if self.places.is_some() { Entries { plain: &[], ..entries } } else { entries });
@@ -162,9 +169,8 @@ impl<'a> Pages<'a> {
             }
             Section::Page { summary, extremes, bytes } => {
                 self.end_page()?;
-                self.summary.add(summary);
+                self.keep(Encoded { bytes: blocks.slice_ref(bytes), summary });
                 self.extremes.extend_from_slice(extremes);
-                self.bytes.extend_from_slice(bytes);
             }
         }
         Ok(())
@@ -175,17 +181,18 @@ impl<'a> Pages<'a> {
         if entries.count == 0 {
             return Ok(());
         }
-        self.summary.add(match &mut self.places {
+        let page = match &mut self.places {
             Some((left, width)) => {
                 let places;
                 (places, *left) = left.split_at(entries.count - entries.nulls(leaf));
-                self.encoder.places(leaf, entries, places, *width, &mut self.bytes)?
+                self.encoder.places(leaf, entries, places, *width)?
             }
             None => {
                 bounds::put_extremes(&mut self.extremes, leaf.kind, entries.plain);
-                self.encoder.values(leaf, entries, &mut self.bytes)?
+                self.encoder.values(leaf, entries)?
             }
-        });
+        };
+        self.keep(page);
         self.open.clear();
         self.open_size = 0;
         Ok(())

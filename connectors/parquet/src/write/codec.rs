@@ -62,18 +62,23 @@ impl Codec {
         }
     }
 
-    pub fn compress(self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+    /// Compresses `bytes` into the start of `room`, whatever that held, and tells how far they reach.
+    pub fn compress(self, bytes: &[u8], room: &mut Vec<u8>) -> io::Result<usize> {
         let read_all = |reader: &mut dyn Read| {
             let mut out = Vec::new();
             reader.read_to_end(&mut out).map(|_| out)
         };
-        match self {
-            Codec::None => Ok(bytes.to_vec()),
-            Codec::Snappy => Ok(snap::raw::Encoder::new().compress_vec(bytes)?),
-            Codec::Gzip => read_all(&mut flate2::bufread::GzEncoder::new(bytes, Default::default())),
-            Codec::Zstd => zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL),
-            Codec::Lz4 => Ok(lz4_flex::block::compress(bytes)),
-            Codec::Brotli => read_all(&mut brotli::CompressorReader::new(bytes, 4096, 4, 22)),
-        }
+        *room = match self {
+            Codec::Snappy => {
+                room.resize(room.len().max(snap::raw::max_compress_len(bytes.len())), 0);
+                return Ok(snap::raw::Encoder::new().compress(bytes, room)?);
+            }
+            Codec::None => bytes.to_vec(),
+            Codec::Gzip => read_all(&mut flate2::bufread::GzEncoder::new(bytes, Default::default()))?,
+            Codec::Zstd => zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?,
+            Codec::Lz4 => lz4_flex::block::compress(bytes),
+            Codec::Brotli => read_all(&mut brotli::CompressorReader::new(bytes, 4096, 4, 22))?,
+        };
+        Ok(room.len())
     }
 }

@@ -36,7 +36,7 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(leaf: Leaf) -> Buffer {
-        Buffer { leaf, count: 0, definitions: Vec::new(), repetitions: Vec::new(), plain: Vec::new() }
+        Buffer { leaf, count: 0, definitions: Vec::new(), repetitions: Vec::new(), plain: Vec::with_capacity(128) }
     }
 
     pub fn entries(&self) -> Entries<'_> {

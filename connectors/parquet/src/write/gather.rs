@@ -5,6 +5,7 @@
 
 use std::{mem, sync::Arc};
 
+use bytes::Bytes;
 use sparkql_runtime::{
     Context, Result,
     operator::spill::{Chunk, Spill},
@@ -15,7 +16,7 @@ const GROUP_SIZE: usize = 16 << 20;
 const GROUP_ROWS: usize = 1 << 20;
 
 /// The bytes of blocks that all files may hold in memory.
-const MOST_HELD: usize = 24 << 20;
+const MOST_HELD: usize = 18 << 20;
 
 /// When memory is short, a row group of this size is ended rather than spilled.
 const FAIR_GROUP_SIZE: usize = 4 << 20;
@@ -39,13 +40,13 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    pub fn into_blocks(self) -> Result<Vec<Vec<u8>>> {
+    pub fn into_blocks(self) -> Result<Vec<Bytes>> {
         let read = self.spilled.iter().map(|(spill, chunk)| {
             let mut bytes = Vec::new();
             spill.read(chunk, &mut bytes)?;
-            Ok(bytes)
+            Ok(bytes.into())
         });
-        read.chain(self.blocks.into_iter().map(Ok)).collect()
+        read.chain(self.blocks.into_iter().map(|bytes| Ok(bytes.into()))).collect()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Encodes and compresses one page.
 
+use std::mem;
+
 use bytes::Bytes;
 use parquet::{
     basic::Encoding,
@@ -42,44 +44,40 @@ impl Summary {
     }
 }
 
-/// Each method appends a page to `out`, header and all.
+/// A page as the file has it, header and all.
+pub struct Encoded {
+    pub bytes: Bytes,
+    pub summary: Summary,
+}
+
 pub struct PageEncoder {
-    codec: Codec,
+    compressor: Compressor,
     body: Vec<u8>,
 }
 
 impl PageEncoder {
     pub fn new(codec: Codec) -> PageEncoder {
-        PageEncoder { codec, body: Vec::new() }
+        PageEncoder { compressor: Compressor { codec, room: Vec::new() }, body: Vec::new() }
     }
 
     /// A page that needs no dictionary.
-    pub fn values(&mut self, leaf: Leaf, entries: Entries, out: &mut Vec<u8>) -> Result<Summary> {
+    pub fn values(&mut self, leaf: Leaf, entries: Entries) -> Result<Encoded> {
         self.start(leaf, entries);
         let encoding = put_values(&mut self.body, leaf.kind, entries.plain);
-        self.data_page(leaf, entries, encoding, out)
+        self.data_page(leaf, entries, encoding)
     }
 
     /// A page with a place in the dictionary for each value.
-    pub fn places(
-        &mut self,
-        leaf: Leaf,
-        entries: Entries,
-        places: &[u32],
-        width: usize,
-        out: &mut Vec<u8>,
-    ) -> Result<Summary> {
+    pub fn places(&mut self, leaf: Leaf, entries: Entries, places: &[u32], width: usize) -> Result<Encoded> {
         self.start(leaf, entries);
         self.body.push(width as u8);
         pack::put_hybrid(&mut self.body, places, width);
-        self.data_page(leaf, entries, Encoding::RLE_DICTIONARY, out)
+        self.data_page(leaf, entries, Encoding::RLE_DICTIONARY)
     }
 
-    pub fn dictionary(&self, plain: &[u8], count: usize, out: &mut Vec<u8>) -> Result<Summary> {
+    pub fn dictionary(&mut self, plain: &[u8], count: usize) -> Result<Encoded> {
         let (num_values, encoding) = (count as u32, Encoding::PLAIN);
-        let uncompressed_size =
-            self.write(plain, out, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })?;
-        Ok(Summary { uncompressed_size, encodings: 1 << encoding as u32, ..Summary::default() })
+        self.compressor.page(plain, |buf| Page::DictionaryPage { buf, num_values, encoding, is_sorted: false })
     }
 
     fn start(&mut self, leaf: Leaf, entries: Entries) {
@@ -88,8 +86,8 @@ impl PageEncoder {
         put_levels(&mut self.body, entries.definitions, entries.count, leaf.levels.definition);
     }
 
-    fn data_page(&self, leaf: Leaf, entries: Entries, encoding: Encoding, out: &mut Vec<u8>) -> Result<Summary> {
-        let uncompressed_size = self.write(&self.body, out, |buf| Page::DataPage {
+    fn data_page(&mut self, leaf: Leaf, entries: Entries, encoding: Encoding) -> Result<Encoded> {
+        let Encoded { bytes, summary } = self.compressor.page(&self.body, |buf| Page::DataPage {
             buf,
             num_values: entries.count as u32,
             encoding,
@@ -97,22 +95,28 @@ impl PageEncoder {
             rep_level_encoding: Encoding::RLE,
             statistics: None,
         })?;
-        Ok(Summary {
-            count: entries.count,
-            nulls: entries.nulls(leaf),
-            uncompressed_size,
-            encodings: 1 << encoding as u32,
-        })
+        Ok(Encoded { bytes, summary: Summary { count: entries.count, nulls: entries.nulls(leaf), ..summary } })
     }
+}
 
-    /// Gives the size that the page would have without compression.
-    fn write(&self, body: &[u8], out: &mut Vec<u8>, page: impl FnOnce(Bytes) -> Page) -> Result<usize> {
-        let compressed = self.codec.compress(body).map_err(write_failure)?;
-        let mut out = TrackedWrite::new(out);
-        let page = CompressedPage::new(page(compressed.into()), body.len());
+struct Compressor {
+    codec: Codec,
+    room: Vec<u8>,
+}
+
+impl Compressor {
+    fn page(&mut self, body: &[u8], describe: impl FnOnce(Bytes) -> Page) -> Result<Encoded> {
+        const HEADER_SIZE: usize = 40;
+        let length = self.codec.compress(body, &mut self.room).map_err(write_failure)?;
+        let (room, mut out) =
+            (Bytes::from(mem::take(&mut self.room)), TrackedWrite::new(Vec::with_capacity(HEADER_SIZE + length)));
+        let page = CompressedPage::new(describe(room.slice(..length)), body.len());
+        let encodings = 1 << page.encoding() as u32;
         let written = SerializedPageWriter::new(&mut out).write_page(page).map_err(failure)?;
-        out.into_inner().map_err(failure)?;
-        Ok(written.uncompressed_size)
+        // The page has let go of it, so this copies nothing.
+        self.room = room.into();
+        let summary = Summary { uncompressed_size: written.uncompressed_size, encodings, ..Summary::default() };
+        Ok(Encoded { bytes: out.into_inner().map_err(failure)?.into(), summary })
     }
 }
 

@@ -13,6 +13,7 @@ const VACANT: u32 = u32::MAX;
 const CACHED_SLOTS: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Slot {
     key: u64,
     place: u32,

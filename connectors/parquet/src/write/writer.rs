@@ -42,15 +42,18 @@ impl Writer {
 
     fn write(&mut self, rows: usize, chunks: Vec<Chunk>) -> Result<()> {
         let (mut out, mut columns) =
-            (BufWriter::with_capacity(64 << 10, &mut self.out), Vec::with_capacity(chunks.len()));
+            (BufWriter::with_capacity(256 << 10, &mut self.out), Vec::with_capacity(chunks.len()));
         let group = RowGroupMetaData::builder(self.schema.clone()).set_file_offset(self.length as i64);
-        for Chunk { bytes, first_data_page, metadata } in chunks {
-            out.write_all(&bytes).map_err(write_failure)?;
+        for Chunk { pages, has_dictionary, metadata } in chunks {
+            let first_data_page = self.length + if has_dictionary { pages[0].len() } else { 0 };
             let metadata = metadata
-                .set_dictionary_page_offset((first_data_page > 0).then_some(self.length as i64))
-                .set_data_page_offset((self.length + first_data_page) as i64);
+                .set_dictionary_page_offset(has_dictionary.then_some(self.length as i64))
+                .set_data_page_offset(first_data_page as i64);
             columns.push(metadata.build().map_err(failure)?);
-            self.length += bytes.len();
+            for page in pages {
+                out.write_all(&page).map_err(write_failure)?;
+                self.length += page.len();
+            }
         }
         out.into_inner().map_err(|error| write_failure(error.into_error()))?;
         let size = columns.iter().map(|column| column.uncompressed_size()).sum();
