@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use sparkql_compiler::plan::Connectors;
 use sparkql_runtime::program::Failure;
 
-use self::runtime::Libraries;
+use self::runtime::{Libraries, on_panic};
 
 /// Past this the programs that were used longest ago go.
 const MOST_PROGRAM_BYTES: u64 = 1 << 30;
@@ -72,8 +72,7 @@ impl Cache {
         fs::write(&source, rust).map_err(trouble(&source))?;
         let mut rustc = Command::new(tool::rustc());
         rustc.args(["--edition=2024", "--cap-lints=allow", "-Cembed-bitcode=no"]);
-        // A connector catches the panics with which its library meets a damaged file.
-        rustc.args(build.connectors.is_empty().then_some("-Cpanic=abort"));
+        rustc.arg(format!("-Cpanic={}", on_panic(build.connectors)));
         rustc.args(if build.optimised {
             ["-Copt-level=3", "-Ccodegen-units=1"]
         } else {

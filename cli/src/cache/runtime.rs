@@ -31,6 +31,12 @@ fn prebuilt() -> Option<Vec<PathBuf>> {
     env::var_os("SPARKQL_RUNTIME").map(|list| env::split_paths(&list).collect())
 }
 
+/// A connector catches the panics with which its library meets a damaged file. Any other program is a tenth smaller
+/// without the code for that.
+pub fn on_panic(connectors: &Connectors) -> &'static str {
+    if connectors.is_empty() { "abort" } else { "unwind" }
+}
+
 impl Libraries {
     /// Text that changes whenever the runtime or a connector does.
     pub fn identity() -> String {
@@ -103,7 +109,11 @@ fn built(home: &Path, connectors: &Connectors) -> Option<Vec<PathBuf>> {
     let lists =
         fs::read_dir(home.join("ready")).ok()?.flatten().filter_map(|list| fs::read_to_string(list.path()).ok());
     let builds = lists.map(|list| list.lines().map(|file| home.join(file)).collect::<Vec<_>>());
-    builds.filter(|files| connectors.iter().all(|it| library(files, it.name()).is_some())).min_by_key(Vec::len)
+    let serves = |files: &Vec<PathBuf>| {
+        let has: Connectors = Connector::ALL.into_iter().filter(|it| library(files, it.name()).is_some()).collect();
+        has.is_superset(connectors) && on_panic(&has) == on_panic(connectors)
+    };
+    builds.filter(serves).min_by_key(Vec::len)
 }
 
 fn build(home: &Path, target: Option<&str>, connectors: &Connectors) -> Result<Vec<PathBuf>, Failure> {
@@ -117,7 +127,7 @@ fn build(home: &Path, target: Option<&str>, connectors: &Connectors) -> Result<V
     cargo.arg("--target-dir").arg(home.join("target")).args(target.map(|target| format!("--target={target}")));
     // Flags meant for the user's own project would leave a library that later runs cannot link.
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("CARGO_BUILD_TARGET").env("CARGO_PROFILE_RELEASE_LTO", "false");
-    cargo.env("CARGO_BUILD_BUILD_DIR", home.join("target"));
+    cargo.env("CARGO_BUILD_BUILD_DIR", home.join("target")).env("CARGO_PROFILE_RELEASE_PANIC", on_panic(connectors));
     let messages = tool::run(&mut cargo, &described(connectors), target)?;
     let messages = serde_json::Deserializer::from_str(&messages).into_iter::<serde_json::Value>().flatten();
     let ours = messages.filter(|it| it["target"]["name"].as_str().is_some_and(|name| name.starts_with("sparkql_")));
