@@ -26,6 +26,8 @@ const SURVEYORS: &[(Connector, Surveyor)] = &[
     (Connector::Arrow, sparkql_arrow::survey),
     #[cfg(feature = "parquet")]
     (Connector::Parquet, sparkql_parquet::survey),
+    #[cfg(feature = "delta")]
+    (Connector::Delta, sparkql_delta::survey),
 ];
 
 /// Compiles the query files in `folder`, with no derives or macros added.

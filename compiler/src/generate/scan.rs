@@ -108,9 +108,12 @@ impl Generator<'_> {
             Format::Text => quote!(rt::scan::text),
             Format::Parquet => quote!(sparkql_parquet),
             Format::Arrow => quote!(sparkql_arrow),
+            Format::Delta => quote!(sparkql_delta),
+            Format::DeltaHistory => quote!(sparkql_delta::history),
+            Format::DeltaDetail => quote!(sparkql_delta::detail),
         };
         let reader = quote!(#module::Scan);
-        let open = if source.format.is_columnar() { quote!(#module::open) } else { quote!(#reader::open) };
+        let open = if source.format.connector().is_some() { quote!(#module::open) } else { quote!(#reader::open) };
         let (table, options) = (self.table(scan), self.options(&source.options)?);
         let mut opened = self.attempt(quote!(#open(context, &#table, &#options)), source.span);
         if let Some(condition) = Expr::all(scan.file_filters.clone()) {

@@ -1,8 +1,9 @@
 //! Operations that a null operand makes null. However deep they are nested in SQL, they become one flat block: rustc
 //! recurses on nesting, and people lose their way in it.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::Lifetime;
 
 use super::{Generator, code::Code};
 use crate::Result;
@@ -25,15 +26,19 @@ enum Step {
 impl Steps {
     /// The expression that takes the steps, and then gives `last`.
     pub fn around(&self, last: TokenStream) -> TokenStream {
+        // rustc warns of a label that shadows another, and the names of variables are unique.
+        let guarded =
+            self.steps.iter().find_map(|step| if let Step::Guard(name, _) = step { Some(name) } else { None });
+        let label = guarded.map(|name| Lifetime::new(&format!("'null_{name}"), Span::call_site()));
         let steps = self.steps.iter().map(|step| match step {
             Step::Let(name, value) => quote!(let #name = #value;),
-            Step::Guard(name, option) => quote!(let Some(#name) = #option else { break 'null None };),
+            Step::Guard(name, option) => quote!(let Some(#name) = #option else { break #label None };),
         });
         let optional = if self.ends_nullable { last.clone() } else { quote!(Some(#last)) };
         match self.steps.as_slice() {
             [] => last,
             [Step::Guard(name, option)] => quote!(if let Some(#name) = #option { #optional } else { None }),
-            _ if self.can_end_early() => quote!('null: { #(#steps)* #optional }),
+            _ if self.can_end_early() => quote!(#label: { #(#steps)* #optional }),
             _ => quote!({ #(#steps)* #last }),
         }
     }

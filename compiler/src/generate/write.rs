@@ -50,6 +50,9 @@ impl Generator<'_> {
             Format::Text => (quote!(rt::output::text), Some(output::text)),
             Format::Parquet => (quote!(sparkql_parquet::write::format), None),
             Format::Arrow => (quote!(sparkql_arrow::write::file_format), None),
+            Format::Delta | Format::DeltaHistory | Format::DeltaDetail => {
+                return Err(Diagnostic::unsupported("writing to a Delta table", statement.span));
+            }
         };
         // What is known now is refused now. A connector is not at hand, and does that before the statement reads a row.
         if let Some(check) = check {

@@ -52,6 +52,7 @@ impl Format {
             Format::Csv | Format::Json | Format::Text => None,
             Format::Parquet => Some(Connector::Parquet),
             Format::Arrow => Some(Connector::Arrow),
+            Format::Delta | Format::DeltaHistory | Format::DeltaDetail => Some(Connector::Delta),
         }
     }
 }
@@ -70,7 +71,9 @@ impl Script {
                 }
             });
         }
-        connectors.extend(self.names_a_store(&|_| None).then_some(Connector::Stores));
+        if connectors.contains(&Connector::Delta) || self.names_a_store(&|_| None) {
+            connectors.insert(Connector::Stores);
+        }
         connectors
     }
 

@@ -14,12 +14,17 @@ pub enum Format {
     Text,
     Parquet,
     Arrow,
+    Delta,
+    /// The rows of `DESCRIBE HISTORY`.
+    DeltaHistory,
+    /// The row of `DESCRIBE DETAIL`.
+    DeltaDetail,
 }
 
 impl Format {
     /// Whether its files state their own schema, and keep each column apart.
     pub fn is_columnar(self) -> bool {
-        !matches!(self, Format::Csv | Format::Json | Format::Text)
+        matches!(self, Format::Parquet | Format::Arrow | Format::Delta)
     }
 }
 
@@ -38,6 +43,8 @@ pub struct FileSource {
     pub roles: Vec<sparkql_runtime::scan::Role>,
     /// The columns that folder names give.
     pub partitions: Vec<sparkql_runtime::Column>,
+    /// Where those stand among all the columns, in order, if they do not come last.
+    pub partition_places: Vec<usize>,
     /// The size of the files, if they could be seen at compile time.
     pub bytes: Option<u64>,
     /// About how many rows they have, if they told.

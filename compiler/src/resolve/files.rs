@@ -127,6 +127,9 @@ impl Resolver<'_> {
             columns.push((column, read));
             names.push(Attribute { column, qualifier: None, reach });
         }
+        for (moved, &place) in source.partition_places.iter().enumerate() {
+            names[place..=source.schema.len() + moved].rotate_right(1);
+        }
         Table {
             plan: Plan::Scan(Scan { source, columns, file_filters: Vec::new(), tests: Vec::new() }),
             names: names.into_iter().collect(),

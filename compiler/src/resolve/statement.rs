@@ -57,6 +57,7 @@ impl<'a> Resolver<'a> {
             StatementKind::Drop { object: Object::Variable, name, if_exists } => self.drop_variable(name, *if_exists),
             StatementKind::Drop { object: Object::Routine, .. }
             | StatementKind::CreateRoutine(_)
+            | StatementKind::Describe(_)
             | StatementKind::Command { .. } => {
                 Err(Diagnostic::unsupported("this statement in a script that is not expanded and routed", span))
             }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Expr, Query, Statement, Target, Write, WriteMode},
+    plan::{Expr, Format, Query, Statement, Target, Write, WriteMode},
     syntax::{self, CreateTable, Ident, Insert, Storage},
     typing,
 };
@@ -45,6 +45,11 @@ impl Resolver<'_> {
             (None, Some(rows)) => rows.columns.iter().map(|column| Column::new(column.name, column.ty, true)).collect(),
             (None, None) => {
                 let source = self.open(&files)?;
+                // Its columns keep the order that its log gives them.
+                if source.format == Format::Delta {
+                    self.define(&table.target, Entry::Table(Rc::new(files)));
+                    return Ok(());
+                }
                 files.partitioned_by = source.partitions.iter().map(|column| column.name.to_owned()).collect();
                 [source.schema.as_slice(), &source.partitions].concat()
             }

@@ -11,16 +11,22 @@ use sparkql_runtime::{
     scan::{self, Listing, ReadOptions, text},
 };
 
-use super::options::{COMPILE_TIME, Given};
+use super::{
+    delta,
+    options::{COMPILE_TIME, Given},
+};
 use crate::{Diagnostic, Result, Span, plan::Format};
 
-const FORMATS: [(&str, Format); 6] = [
+const FORMATS: [(&str, Format); 9] = [
     ("csv", Format::Csv),
     ("json", Format::Json),
     ("tubi_json", Format::Json),
     ("text", Format::Text),
     ("parquet", Format::Parquet),
     ("arrow", Format::Arrow),
+    ("delta", Format::Delta),
+    ("delta_history", Format::DeltaHistory),
+    ("delta_detail", Format::DeltaDetail),
 ];
 
 /// Those of all readers, less the ones that are about text.
@@ -45,7 +51,7 @@ pub fn format_named(name: &str, span: Span) -> Result<Format> {
     if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         return Ok(format);
     }
-    let others = ["delta", "orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
+    let others = ["orc", "avro", "xml", "jdbc", "binaryFile", "iceberg", "hive"];
     if let Some(other) = others.iter().find(|other| other.eq_ignore_ascii_case(name)) {
         return Err(Diagnostic::unsupported(format_args!("the format {other}"), span));
     }
@@ -116,6 +122,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
         Format::Text => ("the text reader", text::OPTIONS, scan::OPTIONS),
         Format::Parquet => ("the Parquet reader", &["datetimeRebaseMode", "int96RebaseMode"][..], COLUMNAR_OPTIONS),
         Format::Arrow => ("the Arrow reader", &[][..], COLUMNAR_OPTIONS),
+        Format::Delta | Format::DeltaHistory | Format::DeltaDetail => ("the Delta reader", &[][..], delta::OPTIONS),
     };
     for (name, span) in given.names() {
         check_name(name, reader, &[own, common, COMPILE_TIME, &[scan::ASSUMED_FORMAT, scan::TABLE_LOCATION]])
@@ -128,6 +135,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
             Format::Json => JsonOptions::new(options).map(drop),
             Format::Text => text::separator(options).map(drop),
             Format::Parquet | Format::Arrow => options.flag("mergeSchema").map(drop),
+            Format::Delta | Format::DeltaHistory | Format::DeltaDetail => Ok(()),
         }
     })
 }
@@ -144,7 +152,7 @@ pub(super) fn infer_schema(format: Format, context: &Context, options: &Options)
     match format {
         Format::Json => json_reader::infer_schema(context, options),
         Format::Csv => csv::infer_schema(context, options),
-        Format::Text | Format::Parquet | Format::Arrow => Err(Error::unsupported("inferring a schema for this format")),
+        _ => Err(Error::unsupported("inferring a schema for this format")),
     }
 }
 
@@ -152,9 +160,9 @@ pub(super) fn infer_schema(format: Format, context: &Context, options: &Options)
 pub(super) fn check_type(format: Format, column: &Column) -> Result<(), Error> {
     let (name, fits) = match format {
         Format::Csv => ("CSV", !column.ty.is_nested() && column.ty != Type::Interval),
-        Format::Json => return json_reader::check_type(column.ty),
+        Format::Json | Format::DeltaHistory | Format::DeltaDetail => return json_reader::check_type(column.ty),
         Format::Text => ("text", column.ty == Type::String),
-        Format::Parquet => ("Parquet", column.ty != Type::Interval),
+        Format::Parquet | Format::Delta => ("Parquet", column.ty != Type::Interval),
         Format::Arrow => return Ok(()),
     };
     let message = || format!("a {name} file cannot hold the column {} of type {}", column.name, column.ty.sql());

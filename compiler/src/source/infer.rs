@@ -6,9 +6,10 @@ use sha2::{Digest, Sha256};
 use sparkql_runtime::{
     Column, Context, Error, Options, Settings, Type,
     scan::{File, Listing, STANDARD_INPUT},
+    store::Service,
 };
 
-use super::{format, options::Given};
+use super::{format, options::Given, survey};
 use crate::{Diagnostic, Host, Result, Span, plan::Format, syntax::parse_schema};
 
 /// Fewer bytes than this are read faster than a schema is remembered.
@@ -36,13 +37,18 @@ pub(super) fn schema(
         options.set("path", STANDARD_INPUT);
         given.set("path", STANDARD_INPUT);
     }
+    let is_remote = options.get("path").and_then(Service::of).is_some();
     let bytes = listing.files.iter().map(|file| file.size).sum::<Option<u64>>();
-    let key = (bytes >= Some(WORTH_REMEMBERING)).then(|| key_for(&format, &options, &listing.files));
+    let key = key_for(&format, &options, &listing.files).filter(|_| is_remote || bytes >= Some(WORTH_REMEMBERING));
     let remembered = key.as_ref().and_then(|key| parse_schema(&host.remembered_schema(key)?).ok());
     if let Some(columns) = remembered {
         return Ok(columns);
     }
-    let columns = format::infer_schema(format, &context, &options).map_err(Diagnostic::at(span))?;
+    let columns = match is_remote {
+        true => survey::columns_on_store(format, &options, host),
+        false => format::infer_schema(format, &context, &options),
+    };
+    let columns = columns.map_err(Diagnostic::at(span))?;
     let whole = Type::structure(columns.iter().map(|column| column.field()));
     if count_fields(whole) > MOST_FIELDS {
         let error = Error::unsupported(format_args!("an inferred schema of more than {MOST_FIELDS} fields"));
@@ -74,12 +80,12 @@ fn cannot(why: &str, span: Span) -> Diagnostic {
     Diagnostic::new("UNABLE_TO_INFER_SCHEMA", format!("cannot infer a schema: {why}"), span)
 }
 
-/// What stands for all that could change the answer of `reader`.
-pub(super) fn key_for(reader: &dyn Debug, options: &Options, files: &[File]) -> String {
+/// What stands for all that could change the answer of `reader`. `None` if a file's time is not known.
+pub(super) fn key_for(reader: &dyn Debug, options: &Options, files: &[File]) -> Option<String> {
     let mut digest = Sha256::new();
     digest.update(format!("{:?}", (env!("CARGO_PKG_VERSION"), reader, options, std::env::current_dir().ok())));
     files.iter().for_each(|file| digest.update(format!("{:?}", (&file.path, file.size, file.modified))));
-    format!("{:x}", digest.finalize())
+    files.iter().all(|file| file.modified != 0).then(|| format!("{:x}", digest.finalize()))
 }
 
 fn count_fields(ty: Type) -> usize {

@@ -18,8 +18,8 @@ use crate::{
 
 /// Only the compiler reads these.
 pub(super) const COMPILE_TIME: &[&str] = &["sample", "schema", "format"];
-/// These have no bearing on a schema.
-const RUN_TIME: &[&str] = &["badRecordsPath", "maxMalformed"];
+/// A schema can be found without these. That of a Delta table is then its latest.
+const RUN_TIME: &[&str] = &["badRecordsPath", "maxMalformed", "versionAsOf", "timestampAsOf"];
 /// These add columns.
 const COLUMN_NAMES: &[&str] = &["columnNameOfCorruptRecord", "rescuedDataColumn", "singleVariantColumn"];
 

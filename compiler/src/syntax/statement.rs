@@ -71,11 +71,28 @@ pub enum StatementKind {
         name: Name,
         if_exists: bool,
     },
+    /// Routing leaves none.
+    Describe(Box<Describe>),
     /// A statement of which only the first words are read. Routing leaves none.
     Command {
         verb: Verb,
         text: String,
     },
+}
+
+/// `DESCRIBE HISTORY table [LIMIT n]` or `DESCRIBE DETAIL table`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Describe {
+    pub what: Description,
+    /// A name, or else a string that is the path.
+    pub table: Expr,
+    pub limit: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Description {
+    History,
+    Detail,
 }
 
 /// What a `CREATE` makes, and what it does if that exists.
@@ -175,6 +192,6 @@ pub enum Verb {
     Tuning,
     /// `DROP`, `TRUNCATE`, `DELETE` or `ALTER`, with that word.
     Destructive(String),
-    /// `UPDATE`, `SHOW`, `DESCRIBE HISTORY` and the rest, with the words that name it.
+    /// `UPDATE`, `SHOW`, `DESCRIBE` and the rest, with the words that name it.
     Other(String),
 }

@@ -286,10 +286,12 @@ children! {
         Self::Insert(insert) => [insert],
         Self::InsertDirectory { storage, query } => [storage, query],
         Self::CreateRoutine(routine) => [routine],
+        Self::Describe(describe) => [describe],
         Self::Declare { value, .. } | Self::SetTimeZone(value) => [value],
         Self::SetVariables(assignments) => [assignments],
         Self::Set { .. } | Self::Reset(_) | Self::Drop { .. } | Self::Command { .. } => [],
     }
+    impl for Describe { Self { limit, .. } => [limit], }
     impl for Storage { Self { options, .. } => [options], }
     impl for CreateTable { Self { storage, query, .. } => [storage, query], }
     impl for Insert { Self { partition, query, .. } => [partition, query], }

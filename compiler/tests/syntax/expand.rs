@@ -126,7 +126,33 @@ fn statements_are_routed() {
         "CREATE TEMP VIEW v USING Tubi_Json; CACHE TABLE v; DROP VIEW V; DROP VIEW IF EXISTS w; FROM tubi_json.`a`",
         "CREATE TEMP VIEW v USING json; DROP VIEW V; DROP VIEW IF EXISTS w; FROM json.`a`",
     );
-    for (sql, name) in [("DESC HISTORY t", "DESCRIBE HISTORY"), ("FROM delta.`d`", "Delta"), ("show tables", "SHOW")] {
+    for (sql, name) in [("DESC t", "DESCRIBE"), ("show tables", "SHOW")] {
         assert_refused(sql, "UNSUPPORTED_FEATURE", name);
+    }
+}
+
+#[test]
+fn what_only_delta_has_becomes_a_read() {
+    let table = "CREATE TABLE t USING delta LOCATION :path";
+    assert_becomes(
+        &format!(
+            "{table}; DESC HISTORY T LIMIT 1; DESCRIBE DETAIL 'd'; FROM t VERSION AS OF 3, delta.`d` TIMESTAMP AS OF :at x"
+        ),
+        &format!(
+            "{table}; SELECT * FROM read_files(:path, format => 'delta_history') LIMIT 1;
+             SELECT * FROM read_files('d', format => 'delta_detail');
+             FROM read_files(:path, format => 'delta', versionAsOf => 3) t,
+                  read_files('d', format => 'delta', timestampAsOf => :at) x"
+        ),
+    );
+    assert_refused("CREATE TEMP VIEW t USING json; DESC HISTORY t", "DELTA_ONLY_OPERATION", "t is none");
+    assert_refused("FROM json.`d` VERSION AS OF 1", "UNSUPPORTED_FEATURE", "no Delta table");
+    for write in [
+        "INSERT INTO t VALUES (1)",
+        "INSERT OVERWRITE delta.`d` VALUES (1)",
+        "INSERT OVERWRITE DIRECTORY 'd' USING delta VALUES (1)",
+        "CREATE TABLE u USING delta LOCATION 'd' AS VALUES (1)",
+    ] {
+        assert_refused(&format!("{table}; {write}"), "UNSUPPORTED_FEATURE", "writing to a Delta table");
     }
 }

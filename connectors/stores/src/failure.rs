@@ -30,15 +30,14 @@ pub(crate) fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item
 
 /// The failure of a request, with no credential in it.
 pub fn explain(error: &object_store::Error) -> io::Error {
-    use object_store::Error::{NotFound, PermissionDenied, Precondition, Unauthenticated};
     // The client's type for a reply is private, so only its text tells.
     let cause = causes(error).last().unwrap_or(error).to_string();
     let code = element(&cause, "Code");
-    let denied = |why: &str| {
-        let code = code.map_or(String::new(), |code| format!(" ({code})"));
-        io::Error::new(ErrorKind::PermissionDenied, format!("{why}{code}"))
-    };
-    match (code.unwrap_or_default(), error) {
+    let reply = cause.strip_prefix("Server returned ");
+    let status = reply.and_then(|reply| reply.strip_prefix("non-2xx status code: ")?.split(':').next());
+    let coded = |why: &str| code.map_or_else(|| why.to_owned(), |code| format!("{why} ({code})"));
+    let denied = |why: &str| io::Error::new(ErrorKind::PermissionDenied, coded(why));
+    match (code.unwrap_or_default(), status.and_then(|status| status.get(..3))) {
         ("NoSuchBucket" | "ContainerNotFound", _) => failed("its bucket does not exist"),
         ("InvalidAccessKeyId", _) => denied("access is denied, since the store does not know the access key"),
         ("SignatureDoesNotMatch", _) => denied("access is denied, since the secret key is not that of the access key"),
@@ -47,18 +46,14 @@ pub fn explain(error: &object_store::Error) -> io::Error {
             let region = element(&cause, "Region").unwrap_or("the bucket's");
             failed(format!("its bucket is in another region; set AWS_REGION to {region}"))
         }
-        (_, NotFound { .. }) => io::Error::new(ErrorKind::NotFound, "it does not exist"),
-        (_, Precondition { .. }) => changed(),
-        (_, PermissionDenied { .. } | Unauthenticated { .. }) => denied("access is denied to these credentials"),
+        (_, Some("401" | "403")) => denied("access is denied to these credentials"),
+        (_, Some("412" | "416")) => changed(),
+        _ if matches!(error, object_store::Error::NotFound { .. }) => {
+            io::Error::new(ErrorKind::NotFound, "it does not exist")
+        }
         _ if causes(error).any(|cause| cause.is::<HttpError>()) => unreachable_because(&cause),
-        _ => match (cause.strip_prefix("Server returned "), code) {
-            (Some(reply), code) => {
-                let status = reply.strip_prefix("non-2xx status code: ").and_then(|rest| rest.split(':').next());
-                let code = code.map_or(String::new(), |code| format!(" ({code})"));
-                failed(format!("the store answered {}{code}", status.unwrap_or("with an error")))
-            }
-            (None, _) => failed(masked(&cause)),
-        },
+        _ if reply.is_some() => failed(coded(&format!("the store answered {}", status.unwrap_or("with an error")))),
+        _ => failed(masked(&cause)),
     }
 }
 

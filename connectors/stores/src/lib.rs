@@ -1,11 +1,12 @@
 //! S3, Google Cloud Storage, Azure and HTTPS for sparkql's queries.
 //!
-//! This crate makes requests, and hides that they are async. It never knows a glob, a format or a folder: those are the
-//! runtime's. Credentials are looked for when a bucket is first used.
+//! This crate makes requests, and hides that they are async. Globs, folders and formats are left to the
+//! runtime. Credentials are looked for when a bucket is first used.
 
 mod aws;
 mod bucket;
 mod failure;
+mod survey;
 mod tasks;
 mod upload;
 mod web;
@@ -16,6 +17,7 @@ pub use failure::explain;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use sparkql_runtime::store::{self, Object, Pending, Service, Store, Upload, Url};
+pub use survey::survey;
 use tokio::sync::Semaphore;
 
 use crate::bucket::Bucket;

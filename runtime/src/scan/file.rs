@@ -76,10 +76,14 @@ impl File {
         }
     }
 
+    /// A file that has not been looked at. `keys` are its partition columns and their values.
+    pub fn known(path: &Path, size: u64, modified: i64, keys: Vec<(String, Option<String>)>) -> File {
+        File { size: Some(size), modified, ..File::new(path, None, keys) }
+    }
+
     pub fn remote(store: &'static dyn Store, object: Object, keys: Vec<(String, Option<String>)>) -> File {
-        let file = File::new(object.url.to_string().as_ref(), None, keys);
-        let (size, modified) = (Some(object.size), object.modified);
-        File { size, modified, remote: Some(Remote { store, object: Arc::new(object) }), ..file }
+        let file = File::known(object.url.to_string().as_ref(), object.size, object.modified, keys);
+        File { remote: Some(Remote { store, object: Arc::new(object) }), ..file }
     }
 
     /// What was listed, if the file is on a store.

@@ -2,7 +2,8 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    io::ErrorKind::PermissionDenied,
+    io::{self, ErrorKind::PermissionDenied},
+    path::Path,
 };
 
 use super::{
@@ -11,6 +12,7 @@ use super::{
     glob::{self, Part},
     list::{PLAIN_FOLDER, keys_above, not_found},
     partition,
+    table_log::{self, LOG},
 };
 use crate::{
     Result,
@@ -18,8 +20,8 @@ use crate::{
 };
 
 pub(super) fn list(url: &Url, options: &ReadOptions) -> Result<Listing> {
-    let (files, roots, skipped) = Default::default();
-    let mut search = Search { store: store::of(url)?, options, files, roots, skipped };
+    let (files, roots, skipped, listed, logs) = Default::default();
+    let mut search = Search { store: store::of(url)?, options, files, roots, skipped, listed, logs };
     let is_glob = url.service() != Service::Web && glob::is_glob(url.key());
     // With only `*` and `?`, a glob matches the key that is spelled like it.
     if !is_glob || url.key().contains(['[', '{', '\\']) {
@@ -28,13 +30,19 @@ pub(super) fn list(url: &Url, options: &ReadOptions) -> Result<Listing> {
     if is_glob && search.roots.is_empty() {
         search.matching(url)?;
     }
-    let Search { files, roots, skipped, .. } = search;
+    let Search { files, roots, skipped, listed, logs, .. } = search;
     if roots.is_empty() {
         return Err(not_found(&url.to_string()));
     }
     let roots = roots.into_iter().map(|root| url.with_key(root).to_string().into()).collect();
     let notes = skipped.into_iter().map(|folder| format!("skipped {}: {PLAIN_FOLDER}", url.with_key(folder))).collect();
-    Ok(Listing { files, roots, notes })
+    let has_log = |folder: &Path| {
+        let log = format!("{}/{LOG}/", folder.display());
+        let is_listed = listed.iter().any(|prefix| log.starts_with(prefix));
+        if is_listed { logs.contains(&log) } else { table_log::has_log(folder) }
+    };
+    let listing = Listing { files, roots, notes };
+    table_log::check_read(&listing, is_glob, &has_log).map(|()| listing)
 }
 
 struct Search<'a> {
@@ -43,9 +51,29 @@ struct Search<'a> {
     files: Vec<File>,
     roots: BTreeSet<String>,
     skipped: BTreeSet<String>,
+    /// The URLs of the prefixes that were listed, and of the Delta logs under them.
+    listed: Vec<String>,
+    logs: BTreeSet<String>,
 }
 
 impl Search<'_> {
+    fn each_under(
+        &mut self,
+        prefix: &Url,
+        visit: &mut dyn FnMut(&mut Self, io::Result<Object>) -> Result<()>,
+    ) -> Result<()> {
+        self.listed.push(prefix.to_string());
+        for object in self.store.list(prefix) {
+            if let Ok(Object { url, .. }) = &object
+                && let Some((table, _)) = url.key().split_once(LOG)
+            {
+                self.logs.insert(url.with_key(format!("{table}{LOG}/")).to_string());
+            }
+            visit(self, object)?;
+        }
+        Ok(())
+    }
+
     /// Adds the folder with this key, or else the object.
     fn named(&mut self, url: &Url) -> Result<()> {
         let failed = |error| unreadable(&url.to_string(), &error);
@@ -53,13 +81,14 @@ impl Search<'_> {
         // Some keys may read, and not list.
         let mut refusal = None;
         if url.service() != Service::Web {
-            for object in self.store.list(&folder) {
-                match object {
-                    Ok(object) => self.add(object, root.len())?,
-                    Err(error) if error.kind() == PermissionDenied && self.roots.is_empty() => refusal = Some(error),
-                    Err(error) => return Err(failed(error)),
+            self.each_under(&folder, &mut |search, object| match object {
+                Ok(object) => search.add(object, root.len()),
+                Err(error) if error.kind() == PermissionDenied && search.roots.is_empty() => {
+                    refusal = Some(error);
+                    Ok(())
                 }
-            }
+                Err(error) => Err(failed(error)),
+            })?;
             if root.is_empty() && refusal.is_none() {
                 self.roots.insert(String::new());
             }
@@ -82,12 +111,11 @@ impl Search<'_> {
             by_prefix.entry(glob::fixed_prefix(&choice).to_owned()).or_default().push(parts);
         }
         for (prefix, patterns) in by_prefix {
-            for object in self.store.list(&url.with_key(prefix)) {
+            self.each_under(&url.with_key(prefix), &mut |search, object| {
                 let object = object.map_err(|error| unreadable(&url.to_string(), &error))?;
-                if let Some(root) = patterns.iter().find_map(|parts| matched_length(parts, object.url.key())) {
-                    self.add(object, root)?;
-                }
-            }
+                let root = patterns.iter().find_map(|parts| matched_length(parts, object.url.key()));
+                root.map_or(Ok(()), |root| search.add(object, root))
+            })?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{File, ReadOptions, file::unreadable, glob, keys, partition};
+use super::{File, ReadOptions, file::unreadable, glob, keys, partition, table_log};
 use crate::{Error, Result, error::quoted, store::Location};
 
 pub const STANDARD_INPUT: &str = "-";
@@ -64,7 +64,8 @@ fn on_disk(path: &str, options: &ReadOptions) -> Result<Listing> {
     if roots.is_empty() {
         return Err(not_found(path));
     }
-    Ok(Listing { roots, ..walk.listing })
+    let listing = Listing { roots, ..walk.listing };
+    table_log::check_read(&listing, !is_literal, &table_log::has_log).map(|()| listing)
 }
 
 impl Listing {

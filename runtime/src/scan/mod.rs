@@ -35,6 +35,7 @@ pub(crate) mod share;
 mod source;
 mod survey;
 mod table;
+pub(crate) mod table_log;
 #[cfg(test)]
 mod tests;
 pub mod text;

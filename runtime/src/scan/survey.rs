@@ -3,6 +3,7 @@
 //! The compiler links no connector, so it asks its host. The question and the answer may pass between two programs, and
 //! the answer may be kept, so both have a form as text.
 
+use super::{File, Listing};
 use crate::{Column, Context, Error, Options, Result, Type};
 
 /// The option that tells a reader that its schema came from the files, so that they are not meant to hold more.
@@ -19,20 +20,58 @@ pub struct Survey {
     pub bytes: Option<u64>,
     /// About how many all the files have.
     pub rows: Option<u64>,
+    /// The files as [text](Listing::to_text), if they are what was asked for.
+    pub listing: String,
 }
 
 impl Survey {
     pub fn to_text(&self) -> String {
         let spelled = |columns: &[Column]| Type::structure(columns.iter().map(|column| column.field())).sql();
         let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
-        pack([&spelled(&self.columns), &spelled(&self.partitions), &number(self.bytes), &number(self.rows)])
+        pack([
+            &spelled(&self.columns),
+            &spelled(&self.partitions),
+            &number(self.bytes),
+            &number(self.rows),
+            &self.listing,
+        ])
     }
 
     /// `parse` reads the type of a struct as its columns.
     pub fn from_text(text: &str, parse: &dyn Fn(&str) -> Option<Vec<Column>>) -> Option<Survey> {
-        let [columns, partitions, bytes, rows] = unpack(text).try_into().ok()?;
+        let [columns, partitions, bytes, rows, listing] = unpack(text).try_into().ok()?;
         let (bytes, rows) = (bytes.parse().ok(), rows.parse().ok());
-        Some(Survey { columns: parse(columns)?, partitions: parse(partitions)?, bytes, rows })
+        Some(Survey {
+            columns: parse(columns)?,
+            partitions: parse(partitions)?,
+            bytes,
+            rows,
+            listing: listing.to_owned(),
+        })
+    }
+}
+
+impl Listing {
+    /// It has what tells the files' format and partitions, and whether they have changed, but no way to open them.
+    pub fn to_text(&self) -> String {
+        let file = |file: &File| {
+            let (size, modified) = (file.size.unwrap_or(0).to_string(), file.modified.to_string());
+            let keys = file.keys.iter().flat_map(|(name, value)| [name.as_str(), value.as_deref().unwrap_or_default()]);
+            pack([&*file.name, &size, &modified].into_iter().chain(keys))
+        };
+        pack([pack(&self.notes), pack(self.files.iter().map(file))])
+    }
+
+    pub fn from_text(text: &str) -> Listing {
+        let file = |text| {
+            let [name, size, modified, ref keys @ ..] = unpack(text)[..] else { return None };
+            let key = |&[name, value]: &[&str; 2]| (name.to_owned(), (!value.is_empty()).then(|| value.to_owned()));
+            let keys = keys.as_chunks().0.iter().map(key).collect();
+            Some(File::known(name.as_ref(), size.parse().ok()?, modified.parse().ok()?, keys))
+        };
+        let [notes, files] = unpack(text)[..] else { return Listing::default() };
+        let notes = unpack(notes).into_iter().map(str::to_owned).collect();
+        Listing { files: unpack(files).into_iter().filter_map(file).collect(), roots: Vec::new(), notes }
     }
 }
 

@@ -22,6 +22,7 @@ use crate::{
     datetime::Zone,
     exec::locked,
     output::{Encoding, Format, Output},
+    scan::table_log,
     store::Location,
 };
 
@@ -124,7 +125,11 @@ impl Files {
         let path = options.get("path").filter(|path| !path.is_empty());
         let path = path.ok_or_else(|| Error::new("INVALID_EMPTY_LOCATION", "a write needs a path"))?;
         let single = layout == Layout::File;
-        let stage: Box<dyn Stage> = match Location::of(path)? {
+        let location = Location::of(path)?;
+        if !single {
+            table_log::check_write(&location)?;
+        }
+        let stage: Box<dyn Stage> = match location {
             Location::Local(path) => Box::new(Disk::beside(&path, single)?),
             Location::Remote(url) => {
                 let temp_dir = context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir);

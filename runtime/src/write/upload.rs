@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    fmt::Display,
     fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
@@ -119,37 +120,39 @@ impl Uploads {
         Ok(old)
     }
 
-    /// Makes all the new objects appear, or else takes back those that did.
     fn finish_drafts(&self) -> io::Result<()> {
-        let drafts = locked(&self.drafts);
-        let pending: Vec<_> = drafts.iter().map(|draft| locked(&draft.0).finish()).collect();
+        let pending: Vec<_> = locked(&self.drafts).iter().map(|draft| locked(&draft.0).finish()).collect();
         // Each is waited for, or it could appear after the others were taken back.
         let outcomes: Vec<_> = pending.into_iter().map(|pending| pending?()).collect();
-        outcomes.into_iter().collect::<io::Result<()>>().map_err(|error| {
-            let urls: Vec<_> = drafts.iter().map(|draft| locked(&draft.0).url.clone()).collect();
-            match self.single || self.store.delete(&urls).is_ok() {
-                true => error,
-                false => io::Error::new(error.kind(), format!("{error}; files named *-{}.* may be left", self.id())),
-            }
-        })
+        outcomes.into_iter().collect()
     }
 
     fn replace(&self, mut old: Vec<Url>) -> io::Result<()> {
         let mark = self.target.join(SUCCESS);
-        old.retain(|url| *url != mark);
-        let was_marked = self.store.find(&mark).is_ok_and(|found| found.is_some());
         let set_mark = || self.store.create(&mark)?.finish(Vec::new())();
+        old.retain(|url| *url != mark);
         // While old and new files lie side by side, the folder is not marked as whole.
-        if was_marked && !old.is_empty() {
+        let takes_mark = !old.is_empty() && self.store.find(&mark)?.is_some();
+        if takes_mark {
             self.store.delete(std::slice::from_ref(&mark))?;
         }
-        self.finish_drafts()?;
-        locked(&self.copies).as_ref().map_or(Ok(()), Copies::make)?;
-        self.store.delete(&old).map_err(|error| {
-            io::Error::new(error.kind(), format!("the new files are complete, but old ones are still there: {error}"))
-        })?;
-        set_mark()
+        let copy = |()| locked(&self.copies).as_ref().map_or(Ok(()), Copies::make);
+        if let Err(error) = self.finish_drafts().and_then(copy) {
+            let new: Vec<_> = locked(&self.drafts).iter().map(|draft| locked(&draft.0).url.clone()).collect();
+            return Err(match self.store.delete(&new) {
+                Ok(()) if !takes_mark || set_mark().is_ok() => error,
+                Ok(()) => extended(&error, format_args!("the old files are there, without {SUCCESS}")),
+                Err(_) => extended(&error, format_args!("new files named *-{}.* may be left", self.id())),
+            });
+        }
+        let outcome = self.store.delete(&old);
+        outcome.map_err(|error| extended(&error, "the new files are complete, and old ones are still beside them"))?;
+        set_mark().map_err(|error| extended(&error, format_args!("all is complete but {SUCCESS}")))
     }
+}
+
+fn extended(error: &io::Error, more: impl Display) -> io::Error {
+    io::Error::new(error.kind(), format!("{error}; {more}"))
 }
 
 impl Stage for Uploads {

@@ -4,8 +4,8 @@ use super::{Node, Rule, call, data_type, expr, query, relation};
 use crate::{
     Diagnostic, Result,
     syntax::{
-        CreateTable, Expr, ExprKind, Ident, IfExists, Insert, Object, Parameter, Property, Query, Routine, RoutineBody,
-        Statement, StatementKind, Storage, Target, Verb,
+        CreateTable, Describe, Description, Expr, ExprKind, Ident, IfExists, Insert, Object, Parameter, Property,
+        Query, Routine, RoutineBody, Statement, StatementKind, Storage, Target, Verb,
     },
 };
 
@@ -54,6 +54,11 @@ fn statement(node: Node) -> Result<StatementKind> {
             let object = object.unwrap_or(Object::Variable);
             StatementKind::Drop { object, name: node.get(Rule::name).name(), if_exists: node.has(Rule::IF) }
         }
+        Rule::describe => StatementKind::Describe(Box::new(Describe {
+            what: if node.has(Rule::HISTORY) { Description::History } else { Description::Detail },
+            table: node.maybe(Rule::value, expr::value)?.unwrap_or_else(|| Expr::name(node.get(Rule::name).name())),
+            limit: node.maybe(Rule::limit, |limit| limit.maybe(Rule::expr, expr::expr))?.flatten(),
+        })),
         _ => StatementKind::Command { verb: verb(&node.first()), text: node.trimmed_text().to_owned() },
     })
 }

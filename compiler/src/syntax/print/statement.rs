@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{clause, data_type, expr::value, list, optional, query::subquery, word};
 use crate::syntax::{
-    ColumnDefinition, CreateTable, IfExists, Insert, Object, Parameter, Routine, RoutineBody, Script, Statement,
-    StatementKind, Storage, Target,
+    ColumnDefinition, CreateTable, Description, IfExists, Insert, Object, Parameter, Routine, RoutineBody, Script,
+    Statement, StatementKind, Storage, Target,
 };
 
 impl Display for Script {
@@ -70,8 +70,23 @@ impl Display for Statement {
                 };
                 write!(out, "DROP {object} {}{name}", word(*if_exists, "IF EXISTS "))
             }
+            StatementKind::Describe(describe) => {
+                write!(
+                    out,
+                    "DESCRIBE {} {}{}",
+                    describe.what,
+                    value(&describe.table),
+                    optional(" LIMIT ", &describe.limit)
+                )
+            }
             StatementKind::Command { text, .. } => out.write_str(text),
         }
+    }
+}
+
+impl Display for Description {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(if *self == Description::History { "HISTORY" } else { "DETAIL" })
     }
 }
 
