@@ -14,7 +14,7 @@ use sparkql_compiler::{
     plan::{Connector, Target},
     resolve,
 };
-use sparkql_runtime::{Column, output::write_failure, program::Failure};
+use sparkql_runtime::{Column, Options, output::write_failure, program::Failure, store::Service};
 
 use crate::{
     arguments::{Command, Given, Inspected},
@@ -83,10 +83,18 @@ fn inspect<T>(input: Inspected, look: impl FnOnce(&mut Runner, &Source) -> Resul
     look(&mut Runner::looking(&source, input.parameters)?, &source)
 }
 
+/// A built program has no stages, and is compiled without the network. Only connectors are asked, about local files.
+struct Fixed<'a>(&'a mut dyn Host);
+
+impl Host for Fixed<'_> {
+    fn survey(&mut self, connector: Connector, options: &Options) -> Option<sparkql_runtime::Result<String>> {
+        if options.get("path").and_then(Service::of).is_some() { None } else { self.0.survey(connector, options) }
+    }
+}
+
 fn build(source: &Source, output: &Path, target: Option<&str>, with: Vec<Connector>) -> Result<(), Failure> {
-    struct Fixed;
-    impl Host for Fixed {}
-    let mut script = sparkql_compiler::planned(source, &Macros::default(), &mut Fixed).map_err(failure(source))?;
+    let mut script = Runner::looking(source, Vec::new())?
+        .compile(|runner| sparkql_compiler::planned(source, &Macros::default(), &mut Fixed(runner)))?;
     script.with.extend(with);
     let rust = sparkql_compiler::program_source(&script, source).map_err(failure(source))?;
     let program = Cache::open()?.program(&rust, Build { optimised: true, target, connectors: &script.connectors() })?;

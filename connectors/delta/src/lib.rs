@@ -10,40 +10,57 @@ mod snapshot;
 
 use std::{collections::HashMap, sync::Arc};
 
+use delta_kernel::scan::state::DvInfo;
 pub use describe::{detail, history};
 pub use sparkql_arrow::Scan;
 use sparkql_runtime::{
     Context, Options, Result,
-    scan::{Files, Listing, ReadOptions, Survey, Table},
+    scan::{self, Files, Listing, ReadOptions, Survey, Table},
 };
 
 use crate::snapshot::Snapshot;
 
+/// Under this name, which no column has, each file notes its version. A cluster's tasks then read the driver's.
+const VERSION: &str = "";
+
 /// A scan of the table that the option `path` names, as of `versionAsOf` or `timestampAsOf` if one is set.
 pub fn open(context: &Context, table: &Table, options: &Options) -> Result<Scan> {
-    let snapshot = Snapshot::pinned(context, options)?;
-    let mut added = snapshot.added()?;
-    // The log is read from its end, and in an order that a checkpoint changes.
-    added.sort_by(|left, right| (left.modification_time, &left.path).cmp(&(right.modification_time, &right.path)));
-    let (mut listing, mut vectors) =
-        (Listing { roots: vec![snapshot.root.shown()], ..Listing::default() }, HashMap::new());
-    let partitions = schema::partition_keys(&snapshot, table)?;
-    for added in added {
-        let value = |key: &str| added.partition_values.get(key).filter(|value| !value.is_empty()).cloned();
-        let file = snapshot.file(&added, partitions.iter().map(|(name, key)| (name.clone(), value(key))).collect())?;
-        if added.dv_info.has_vector() {
-            vectors.insert(file.name.clone(), added.dv_info);
+    let read_options = ReadOptions::new(options)?;
+    let assigned = scan::assigned(&read_options).transpose()?;
+    let noted = assigned.iter().flat_map(|listing| &listing.files).flat_map(|file| &file.keys);
+    let snapshot = match noted.filter(|(name, _)| name == VERSION).find_map(|(_, version)| version.as_deref()) {
+        Some(version) => {
+            Snapshot::pinned(context, &Options::new(&[("path", &read_options.path), ("versionAsOf", version)]))?
         }
-        listing.files.push(file);
-    }
-    let files = Files::new(context, table, ReadOptions::new(options)?, listing)?;
+        None => Snapshot::pinned(context, options)?,
+    };
+    let (listing, vectors) = list(&snapshot, table)?;
+    let files = Files::new(context, table, read_options, assigned.unwrap_or(listing))?;
     // A file may hold columns that have since been dropped, so none is reported as unknown.
     let mut scan = sparkql_parquet::scan(files, &Options::default())?;
     schema::map_columns(&snapshot, table, scan.shapes_mut())?;
-    let snapshot = Arc::clone(&snapshot);
     Ok(scan.without_rows(Box::new(move |file| {
         vectors.get(&file.name).map_or(Ok(Vec::new()), |vector| snapshot.deleted_rows(vector))
     })))
+}
+
+/// The data files, and by their names the deletion vectors of those that have one.
+fn list(snapshot: &Snapshot, table: &Table) -> Result<(Listing, HashMap<Arc<str>, DvInfo>)> {
+    let (mut added, partitions) = (snapshot.added()?, schema::partition_keys(snapshot, table)?);
+    // The log is read from its end, and in an order that a checkpoint changes.
+    added.sort_by(|left, right| (left.modification_time, &left.path).cmp(&(right.modification_time, &right.path)));
+    let (mut files, mut vectors) = (Vec::new(), HashMap::new());
+    for added in added {
+        let value = |key: &str| added.partition_values.get(key).filter(|value| !value.is_empty()).cloned();
+        let keys = partitions.iter().map(|(name, key)| (name.clone(), value(key)));
+        let version = (VERSION.to_owned(), Some(snapshot.kernel.version().to_string()));
+        let file = snapshot.file(&added, keys.chain([version]).collect())?;
+        if added.dv_info.has_vector() {
+            vectors.insert(file.name.clone(), added.dv_info);
+        }
+        files.push(file);
+    }
+    Ok((Listing { files, roots: vec![snapshot.root.shown()], notes: Vec::new() }, vectors))
 }
 
 /// The table's columns include its partition columns, each in its place.

@@ -61,7 +61,10 @@ fn the_latest_version_is_read_through_its_checkpoint() {
          SELECT concat_ws(' ', id, shop, note) AS line FROM sales ORDER BY id",
         path = "fixtures/delta/sales"
     );
-    assert_eq!(Vec::from_iter(rows.collect().unwrap().into_iter().map(|row| row.line)), ["1 a b", "3", "4 c", "5 a b new"]);
+    assert_eq!(
+        Vec::from_iter(rows.collect().unwrap().into_iter().map(|row| row.line)),
+        ["1 a b", "3", "4 c", "5 a b new"]
+    );
 }
 
 #[test]

@@ -15,10 +15,10 @@ pub struct Connected(HashMap<String, String>);
 impl Host for Connected {
     fn survey(&mut self, connector: Connector, options: &Options) -> Option<Result<String>> {
         let survey = match connector {
-Connector::Stores => sparkql_stores::survey,
-Connector::Delta => sparkql_delta::survey,
-_ => sparkql_parquet::survey,
-};
+            Connector::Stores => sparkql_stores::survey,
+            Connector::Delta => sparkql_delta::survey,
+            _ => sparkql_parquet::survey,
+        };
         Some(survey(&Context::new(self.settings()), options).map(|survey| survey.to_text()))
     }
 
@@ -47,4 +47,3 @@ pub fn columns(relation: &str, host: &mut dyn Host) -> String {
         script.statements[0].query.columns.iter().map(|column| format!("{} {}", column.name, column.ty.sql()));
     columns.collect::<Vec<_>>().join(", ")
 }
-

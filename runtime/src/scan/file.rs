@@ -36,7 +36,7 @@ pub struct File {
     /// A timestamp, in microseconds.
     pub modified: i64,
     /// The name and the value in each `name=value` folder above it.
-    pub(super) keys: Vec<(String, Option<String>)>,
+    pub keys: Vec<(String, Option<String>)>,
     /// The value of each of the table's partition columns.
     pub(super) partitions: Vec<Partition>,
     remote: Option<Remote>,

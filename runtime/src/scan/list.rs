@@ -27,7 +27,7 @@ pub struct Listing {
 
 /// The files that the option `path` names. Nothing is opened but folders.
 pub fn list(options: &ReadOptions) -> Result<Listing> {
-    if let Some(given) = super::share::listing(options) {
+    if let Some(given) = super::share::assigned(options) {
         return given;
     }
     let found = match Location::of(&options.path)? {

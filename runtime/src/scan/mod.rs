@@ -50,7 +50,7 @@ pub use options::{Mode, OPTIONS, ReadOptions, check_corrupt_column};
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};
 pub use rows::{Block, Record, Rows, VisitBlock};
-pub use share::Divisible;
+pub use share::{Divisible, assigned};
 pub use source::{Source, Visit};
 pub use survey::{INFERRED_SCHEMA, Survey, Surveyor};
 pub use table::{Role, Slot, Table, Test};

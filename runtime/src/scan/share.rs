@@ -142,8 +142,8 @@ pub(super) fn is_task() -> bool {
     SHARE.get().is_some()
 }
 
-/// The files that this task was given.
-pub(super) fn listing(options: &ReadOptions) -> Option<Result<Listing>> {
+/// The files that this process was given, if it is a task.
+pub fn assigned(options: &ReadOptions) -> Option<Result<Listing>> {
     let listed = SHARE.get()?.files.as_ref()?;
     let files = Location::of(&options.path).and_then(|source| listed.iter().map(|it| it.file(&source)).collect());
     Some(files.map(|files| Listing { files, ..Listing::default() }))

@@ -3,7 +3,10 @@
 use sparkql::sparkql;
 use sparkql_compiler::plan::Connector;
 
-use crate::{bucket::{on_any_server, on_our_server, put, put_all}, host::{Connected, Offline, columns, planned}};
+use crate::{
+    bucket::{on_any_server, on_our_server, put, put_all},
+    host::{Connected, Offline, columns, planned},
+};
 
 #[test]
 fn formats_columns_and_partitions_are_inferred() {
