@@ -8,8 +8,9 @@ use std::mem;
 use crate::{
     Diagnostic, Result, Span,
     syntax::{
-        AsOf, Call, Describe, Description, Expr, ExprKind, Ident, IfExists, Name, Object, Part, Property, Query,
-        Relation, RelationKind, Rewriter, Script, Statement, StatementKind, Storage, Target, Tree, Verb,
+        AsOf, Call, ColumnDefinition, Describe, Description, Expr, ExprKind, Ident, IfExists, Name, Object, Part,
+        Property, Query, Relation, RelationKind, Rewriter, Script, Statement, StatementKind, Storage, Target, Tree,
+        Verb,
     },
 };
 
@@ -51,15 +52,15 @@ impl Router {
                 self.views.push(target.name.clone());
                 self.define(target, None);
             }
-            StatementKind::CreateSource { target, storage, .. } => {
+            StatementKind::CreateSource { target, storage, columns } => {
                 self.views.push(target.name.clone());
                 route_format(&mut storage.format);
-                self.define(target, Some(storage));
+                self.define(target, options_of(storage, columns, &[]));
             }
             StatementKind::CreateTable(table) => {
                 route_format(&mut table.storage.format);
                 refuse_write(table.query.is_some() && table.storage.format.is("delta"), span)?;
-                self.define(&table.target, Some(&table.storage));
+                self.define(&table.target, options_of(&table.storage, &table.columns, &table.partitioned_by));
             }
             StatementKind::InsertDirectory { storage, .. } => {
                 route_format(&mut storage.format);
@@ -77,8 +78,7 @@ impl Router {
         Ok(())
     }
 
-    fn define(&mut self, target: &Target, storage: Option<&Storage>) {
-        let options = storage.filter(|storage| storage.format.is("delta")).map(|storage| storage.options.clone());
+    fn define(&mut self, target: &Target, options: Option<Vec<Property>>) {
         let at = if target.if_exists == IfExists::Keep { 0 } else { self.made.len() };
         self.made.insert(at, (target.name.clone(), options));
     }
@@ -138,6 +138,15 @@ impl Rewriter for Router {
 
 fn option(name: &str, value: Expr) -> Property {
     Property { key: Ident::new(name, value.span), value }
+}
+
+/// If the storage is Delta, all that a statement says of it, as options for `read_files`.
+fn options_of(storage: &Storage, columns: &[ColumnDefinition], partitions: &[Ident]) -> Option<Vec<Property>> {
+    let schema = Vec::from_iter(columns.iter().map(ToString::to_string));
+    let partitions = Vec::from_iter(partitions.iter().map(|name| name.text.clone()));
+    let lists = [("schema", schema), ("partitionedBy", partitions)].into_iter().filter(|(_, list)| !list.is_empty());
+    let lists = lists.map(|(name, list)| option(name, Expr::string(list.join(","), storage.format.span)));
+    storage.format.is("delta").then(|| storage.options.iter().cloned().chain(lists).collect())
 }
 
 fn read_files(format: &str, options: impl IntoIterator<Item = Property>, span: Span) -> RelationKind {

@@ -9,7 +9,7 @@ use crate::{
     syntax::parse_schema,
 };
 
-pub(super) const OPTIONS: &[&str] = &["path", "timeZone", "versionAsOf", "timestampAsOf"];
+pub(super) const OPTIONS: &[&str] = &["path", "timeZone", "versionAsOf", "timestampAsOf", "partitionedBy"];
 
 const HISTORY: &str = "
     version BIGINT, timestamp TIMESTAMP, userId STRING, userName STRING, operation STRING,

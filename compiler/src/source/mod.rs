@@ -48,7 +48,7 @@ pub struct Request<'a> {
 
 /// The source that `request` describes. Its columns are its `schema` and then its `partitions`.
 pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
-    let Request { id, name, format, options, schema, partitioned_by, parameters, zone, span } = request;
+    let Request { id, name, format, options, schema, mut partitioned_by, parameters, zone, span } = request;
     let mut given = Given::new(options, parameters, zone, host, span)?;
     let declared = given.schema()?.or(schema);
     let common = given.common()?;
@@ -58,6 +58,8 @@ pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
     let (format, Survey { columns: all, partitions: found, bytes, rows, .. }) = match format.or(named) {
         Some(format) if format.connector() == Some(Connector::Delta) => {
             format::check_options(format, &given)?;
+            let listed = given.known.get("partitionedBy").into_iter().flat_map(|names| names.split(','));
+            partitioned_by.extend(listed.map(|name| name.trim().to_owned()));
             (format, delta::outline(format, &mut given, declared, host)?)
         }
         _ => outline(format, &mut given, declared, &common, host)?,

@@ -108,7 +108,7 @@ fn a_partition_that_is_not_wanted_is_not_opened() {
     let total = |shop: &str| {
         let total = sparkql!(
             "CREATE TABLE sales (price BIGINT, shop STRING) USING delta PARTITIONED BY (shop) LOCATION :path;
-             SELECT sum(price) AS total FROM sales WHERE shop = :shop",
+             SELECT sum(price) AS total FROM sales VERSION AS OF 3 WHERE shop = :shop",
             path = table.path(),
             shop
         );
