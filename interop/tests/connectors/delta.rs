@@ -163,7 +163,11 @@ fn a_feature_that_is_not_honoured_is_refused_by_name() {
         let table = copy_of("sales");
         let features = format!(r#""readerFeatures":["{feature}"],"writerFeatures":["{feature}","inCommitTimestamp"]"#);
         let protocol = format!(r#"{{"protocol":{{"minReaderVersion":3,"minWriterVersion":7,{features}}}}}"#);
-        fs::write(commit(&table, 4), protocol).unwrap();
+        let last = fs::read_to_string(commit(&table, 3)).unwrap();
+        let metadata = last.lines().find(|line| line.contains("metaData")).unwrap();
+        let metadata =
+            metadata.replace(r#""configuration":{"#, r#""configuration":{"delta.enableInCommitTimestamps":"true""#);
+        fs::write(commit(&table, 4), [protocol, metadata].join("\n")).unwrap();
         assert_fails(ids(&table, 4), "DELTA_UNSUPPORTED_FEATURES_FOR_READ", feature);
     }
 }

@@ -44,8 +44,10 @@ fn a_schema_is_remembered_until_the_objects_change() {
 #[test]
 fn a_script_needs_the_connector_where_a_path_shows_it() {
     let needs = |path: &str| {
-        let script =
-            planned(&format!("FROM read_files({path}, schema => 'n INT') WHERE 's3://b' > :day"), &mut Offline);
+        let script = planned(
+            &format!("SELECT n FROM read_files({path}, schema => 'n INT') WHERE 's3://b' > :day"),
+            &mut Offline,
+        );
         script.unwrap().connectors().contains(&Connector::Stores)
     };
     assert!(needs("'s3://b/dt=' || :day") && needs("'a.csv', badRecordsPath => 'gs://b/bad'") && !needs(":day"));
