@@ -33,7 +33,10 @@ fn key(name: &str) -> String {
 
 impl Header {
     pub fn of(csv: &Csv, parsed: &Parsed) -> Header {
-        let cell = |(bytes, form)| csv.text_of(&String::from_utf8_lossy(bytes), form).unwrap_or_default().to_owned();
+        // A file's first records are read as headers too, and a huge cell of theirs is not worth its copies.
+        const LONGEST: usize = 1 << 20;
+        let start = |text: &str| text[..text.floor_char_boundary(LONGEST)].to_owned();
+        let cell = |(bytes, form)| start(csv.text_of(&String::from_utf8_lossy(bytes), form).unwrap_or_default());
         let cells: Vec<String> = parsed.fields().map(cell).collect();
         let mut uses = HashMap::<_, usize>::new();
         cells.iter().for_each(|cell| *uses.entry(cell.to_lowercase()).or_default() += 1);

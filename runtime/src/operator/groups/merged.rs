@@ -1,10 +1,11 @@
 //! Reads the groups back, each once and whole.
 
-use super::table::{NewStates, Table};
+use super::table::{Incoming, NewStates, Table};
 use crate::{
     Result, Worker,
     operator::{
         each_piece,
+        rows::Rows,
         spill::{Chunk, Spill},
     },
 };
@@ -62,23 +63,26 @@ impl Merged {
 impl Spilled {
     /// Merges chunks whose hashes agree in their lowest `bits`. If they do not fit, splits them by the next bits.
     fn read(&self, worker: &Worker, table: &mut Table, chunks: &[Chunk], bits: u32, visit: &mut Visit) -> Result<()> {
-        let (mut scratch, mut buffer) = ((self.new_states)(), Vec::new());
+        let (mut incoming, mut buffer) = (Incoming::new((self.new_states)()), Vec::new());
         table.clear();
         let mut parts: [Vec<Chunk>; 1 << SPLIT_BITS] = Default::default();
+        let (context, mut buffers) = (worker.context(), <[Rows; 1 << SPLIT_BITS]>::default());
         for chunk in chunks {
             // No split makes one group smaller.
             let can_split = table.index.len() > 1 && bits + SPLIT_BITS <= 32;
-            if can_split && (table.size() > worker.context().working_memory() || table.index.is_full()) {
-                table.write(&self.spill, &mut parts, bits)?;
+            let is_too_large = table.size() > context.working_memory() && !context.memory().has_room_for(0);
+            if can_split && (is_too_large || table.index.is_full()) {
+                table.write(&self.spill, &mut parts, &mut buffers, bits)?;
                 table.clear();
             }
-            table.merge_chunk(self.spill.read(chunk, &mut buffer)?, &mut *scratch);
+            table.merge_chunk(self.spill.read(chunk, &mut buffer)?, &mut incoming);
         }
-        drop(buffer);
+        drop((buffer, incoming));
         if parts.iter().all(Vec::is_empty) {
             return (0..table.blocks()).try_for_each(|block| visit(table, block));
         }
-        table.write(&self.spill, &mut parts, bits)?;
+        table.write(&self.spill, &mut parts, &mut buffers, bits)?;
+        drop(buffers);
         for part in &parts {
             if worker.wants_more()? {
                 self.read(worker, table, part, bits + SPLIT_BITS, visit)?;

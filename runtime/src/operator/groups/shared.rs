@@ -19,6 +19,7 @@ use crate::{
         index::KeyIndex,
         locked,
         prefetch::prefetch_one,
+        rows::Rows,
         spill::{Chunk, Spill},
         unlocked,
     },
@@ -82,7 +83,7 @@ impl Shared {
         });
         // Threads start far apart, so that they seldom want the same lock.
         let start = self.merges.fetch_add(PARTITIONS * 5 / 8 - 1, Relaxed) % PARTITIONS;
-        let memory = self.context.memory();
+        let (memory, mut buffer) = (self.context.memory(), Rows::default());
         for part in (start..PARTITIONS).chain(0..start).filter(|&part| !parts[part].is_empty()) {
             let partition = &mut *locked(&partitions[part]);
             partition.table.merge(&parts[part], index, states);
@@ -93,7 +94,7 @@ impl Shared {
             };
             if is_full || partition.table.index.is_full() {
                 partition.room.get_or_insert(size.min(memory.limit() / PARTITIONS / 2));
-                self.write(partition)?;
+                self.write(partition, &mut buffer)?;
             }
         }
         parts.iter_mut().for_each(Vec::clear);
@@ -109,7 +110,9 @@ impl Shared {
         let spilled = partitions.iter().any(|partition| !locked(partition).written.is_empty());
         if spilled {
             self.context.pipeline(PARTITIONS, &|worker| {
-                each_piece(worker, PARTITIONS, &mut |part| self.write(&mut locked(&partitions[part])))
+                each_piece(worker, PARTITIONS, &mut |part| {
+                    self.write(&mut locked(&partitions[part]), &mut Rows::default())
+                })
             })?;
         }
         let partitions = self.partitions.into_inner().into_iter().flatten().map(unlocked);
@@ -134,8 +137,8 @@ impl Shared {
         table
     }
 
-    fn write(&self, partition: &mut Partition) -> Result<()> {
-        partition.table.write(&self.spill, slice::from_mut(&mut partition.written), 0)?;
+    fn write(&self, partition: &mut Partition, buffer: &mut Rows) -> Result<()> {
+        partition.table.write(&self.spill, slice::from_mut(&mut partition.written), slice::from_mut(buffer), 0)?;
         partition.table.clear();
         Ok(())
     }

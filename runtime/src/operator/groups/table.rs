@@ -92,6 +92,19 @@ pub(super) struct Arrival {
     pub words: u32,
 }
 
+/// A chunk's groups on their way into a table. Its memory serves one chunk after another.
+pub(super) struct Incoming {
+    keys: KeyIndex,
+    arrivals: Vec<Arrival>,
+    states: Box<dyn States>,
+}
+
+impl Incoming {
+    pub fn new(states: Box<dyn States>) -> Incoming {
+        Incoming { keys: KeyIndex::new(), arrivals: Vec::new(), states }
+    }
+}
+
 pub(super) struct Table {
     pub index: KeyIndex,
     pub states: Box<dyn States>,
@@ -178,22 +191,23 @@ impl Table {
         self.account();
     }
 
-    /// Merges a chunk that [`write`](Self::write) wrote. `scratch` is left empty.
-    pub fn merge_chunk(&mut self, chunk: &[u8], scratch: &mut dyn States) {
-        let (mut rows, mut keys, mut arrivals) = (Block::new(chunk), KeyIndex::new(), Vec::new());
-        while let Some(mut row) = rows.next_row().map(Reader::new) {
+    /// Merges a chunk that [`write`](Self::write) wrote.
+    pub fn merge_chunk(&mut self, chunk: &[u8], Incoming { keys, arrivals, states }: &mut Incoming) {
+        for mut row in Block::new(chunk).map(Reader::new) {
             let (key, _) = row.bytes().as_chunks();
             arrivals.push(Arrival { hash: hash_words(key), place: keys.end(), words: key.len() as u32 });
             keys.append(key);
-            scratch.load(&mut row);
+            states.load(&mut row);
         }
-        self.merge(&arrivals, &keys, scratch);
-        scratch.clear();
+        self.merge(arrivals, keys, &**states);
+        arrivals.clear();
+        keys.clear();
+        states.clear();
     }
 
-    /// Writes each group to the one of `parts` that its hash picks, after a shift to the right.
-    pub fn write(&self, spill: &Spill, parts: &mut [Vec<Chunk>], shift: u32) -> Result<()> {
-        let mut buffers: Vec<Rows> = parts.iter().map(|_| Rows::default()).collect();
+    /// Writes each group to the one of `parts` that its hash picks, after a shift to the right. Each part has a
+    /// buffer, which is left empty.
+    pub fn write(&self, spill: &Spill, parts: &mut [Vec<Chunk>], buffers: &mut [Rows], shift: u32) -> Result<()> {
         let mut place = Place::default();
         for group in 0..self.index.len() {
             let key = self.index.next_key(&mut place);
@@ -210,6 +224,7 @@ impl Table {
         }
         for (chunks, rows) in parts.iter_mut().zip(buffers).filter(|(_, rows)| rows.len() > 0) {
             chunks.push(spill.write(rows.bytes())?);
+            rows.clear();
         }
         Ok(())
     }
