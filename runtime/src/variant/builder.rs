@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The most bytes that Spark lets a variant's value have.
-const MAX_SIZE: usize = 128 << 20;
+pub(super) const MAX_SIZE: usize = 128 << 20;
 
 #[derive(Default)]
 pub(super) struct Builder {
@@ -76,8 +76,7 @@ impl Builder {
     /// Refuses a variant that is too deep, or would be too large with `more` bytes.
     pub fn check_limits(&self, more: usize) -> Result<()> {
         if self.value.len() + more > MAX_SIZE {
-            let message = format!("a variant is larger than the limit of {} MiB", MAX_SIZE >> 20);
-            return Err(Error::new("VARIANT_SIZE_LIMIT", message));
+            return Err(too_large());
         }
         if self.greatest_depth > MAX_DEPTH { Err(too_deep()) } else { Ok(()) }
     }
@@ -306,6 +305,10 @@ fn width_of(number: usize) -> u8 {
 fn put(out: &mut Vec<u8>, number: usize, width: u8) {
     out.extend((number as u32).to_le_bytes());
     out.truncate(out.len() - 4 + usize::from(width));
+}
+
+pub(super) fn too_large() -> Error {
+    Error::new("VARIANT_SIZE_LIMIT", format!("a variant is larger than the limit of {} MiB", MAX_SIZE >> 20))
 }
 
 pub(super) fn repeated_key(key: &str) -> Error {

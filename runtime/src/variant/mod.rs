@@ -77,7 +77,16 @@ impl<'a> Variant<'a> {
     /// Reads text as Spark's `parse_json` does: strictly, with no key repeated, and no further than the first value.
     pub fn parse(text: &'a str, arena: &'a Arena) -> Result<Variant<'a>, Refusal<'a>> {
         let root = json::parse_leading(text, json::Dialect::STRICT, arena).map_err(Refusal::Syntax)?;
-        json::repeated_key(root, arena).map_or(Ok(root.into()), |key| Err(Refusal::RepeatedKey(key)))
+        if let Some(key) = json::repeated_key(root, arena) {
+            return Err(Refusal::RepeatedKey(key));
+        }
+        // The limit is on the encoding, which is less than eight times as long as the text.
+        if text.len() > builder::MAX_SIZE / 8
+            && Variant::from(root).with_parts(|_, value| value.len()) > builder::MAX_SIZE
+        {
+            return Err(Refusal::TooLarge);
+        }
+        Ok(root.into())
     }
 
     /// A SQL value as a variant. Structs, and maps whose keys are strings, become objects.
@@ -248,6 +257,7 @@ fn key_order(left: &str, right: &str) -> Ordering {
 pub enum Refusal<'a> {
     Syntax(json::Fault),
     RepeatedKey(&'a str),
+    TooLarge,
 }
 
 impl Refusal<'_> {
@@ -260,6 +270,7 @@ impl Refusal<'_> {
             }
             Refusal::Syntax(fault) => format!("{}, at byte {}", fault.cause, fault.offset + 1),
             Refusal::RepeatedKey(key) => format!("the key {} is repeated", quoted(key)),
+            Refusal::TooLarge => return builder::too_large(),
         };
         Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", format!("cannot parse {}: {cause}", quoted(text)))
             .with_help("try_parse_json gives NULL instead")

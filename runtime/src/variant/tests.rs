@@ -98,3 +98,10 @@ fn the_deepest_variant_works_and_cannot_deepen() {
     let inside = Target::prepare("$.a").unwrap();
     assert_eq!(Edit::Set(variant).apply(variant, &inside, &arena).unwrap_err().condition(), "VARIANT_SIZE_LIMIT");
 }
+
+#[test]
+fn parsed_text_is_held_to_the_size_limit() {
+    let (arena, text) = (Arena::new(), format!("\"{}\"", "a".repeat(builder::MAX_SIZE)));
+    let refusal = Variant::parse(&text, &arena).err().unwrap();
+    assert_eq!(refusal.error(&text).condition(), "VARIANT_SIZE_LIMIT");
+}
