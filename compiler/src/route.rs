@@ -39,7 +39,7 @@ impl Router {
         let span = statement.span;
         match &mut statement.kind {
             StatementKind::Command { verb: Verb::Destructive(verb), .. } => return Err(forbidden(verb, span)),
-            StatementKind::Command { verb: Verb::Other(verb), .. } => return Err(Diagnostic::unsupported(verb, span)),
+            StatementKind::Command { verb: Verb::Other(verb), .. } => return Err(unbuilt(verb, span)),
             StatementKind::Drop { object: Object::View, name, if_exists } => {
                 let is_known = |view: &Ident| self.views.iter().any(|made| is_named(made, view));
                 if !temporary(name).is_some_and(|view| *if_exists || is_known(view)) {
@@ -172,6 +172,15 @@ fn temporary(name: &Name) -> Option<&Ident> {
 
 fn forbidden(verb: &str, span: Span) -> Diagnostic {
     Diagnostic::new("FORBIDDEN_STATEMENT", format!("{verb} is not allowed on stored data"), span)
+}
+
+fn unbuilt(verb: &str, span: Span) -> Diagnostic {
+    let refusal = Diagnostic::unsupported(verb, span);
+    match verb {
+        "DESCRIBE" => refusal.with_help("`sparkql schema` prints the type of a query or a view"),
+        "EXPLAIN" => refusal.with_help("`sparkql explain` prints a script's plan"),
+        _ => refusal,
+    }
 }
 
 fn refuse_write(is_to_delta: bool, span: Span) -> Result<()> {

@@ -129,6 +129,9 @@ fn statements_are_routed() {
     for (sql, name) in [("DESC t", "DESCRIBE"), ("show tables", "SHOW")] {
         assert_refused(sql, "UNSUPPORTED_FEATURE", name);
     }
+    for (sql, command) in [("DESC t", "sparkql schema"), ("EXPLAIN SELECT 1", "sparkql explain")] {
+        assert!(prepare(sql).unwrap_err().error.to_string().contains(command), "{sql}");
+    }
 }
 
 #[test]

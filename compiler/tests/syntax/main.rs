@@ -114,6 +114,7 @@ fn errors_point_at_the_token() {
     let mut wrong = Vec::new();
     for (sql, token, message) in [
         ("SELECT a FROM t WHERE (b > 1;", ";", "[PARSE_SYNTAX_ERROR] syntax error at or near ';': missing ')'"),
+        ("SELECT * FROM 'a.csv'", "'a.csv'", "a path goes in read_files(...)"),
         ("SELEC 1", "SELEC", "expected a statement"),
         ("SELECT 1 +", "", "end of input: expected an expression"),
         ("SELECT a b c FROM t", "c", "near 'c'"),

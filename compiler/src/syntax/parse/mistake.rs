@@ -24,7 +24,10 @@ pub fn describe(error: &Error<Rule>, text: &str, tokens: &[Span]) -> Diagnostic 
     }
     let expected = if expected == &[Rule::script] { &[Rule::statement] } else { expected.as_slice() };
     let ends_statement = found.is_none_or(|token| spelling(&token) == ";");
+    let follows = |word: &str| before.last().is_some_and(|token| spelling(token).eq_ignore_ascii_case(word));
+    let is_string = found.is_some_and(|token| spelling(&token).starts_with(['\'', '"']));
     let advice = match expectation(expected) {
+        _ if is_string && (follows("from") || follows("join")) => ": a path goes in read_files(...)".to_owned(),
         _ if ends_statement && expected.contains(&Rule::close) => ": missing ')'".to_owned(),
         Some(what) => format!(": expected {what}"),
         None => String::new(),
