@@ -1,4 +1,4 @@
-//! Spark SQL over raw CSV and JSON, checked and compiled with your program.
+//! Spark SQL over CSV, JSON and Parquet files, checked and compiled with your program.
 //!
 //! ```
 //! use sparkql::sparkql;

@@ -8,7 +8,7 @@ use sparkql_runtime::program::{Failure, RunFlags, name_and_value};
 
 use crate::submit::{ClusterFlags, TaskSize};
 
-/// Runs Spark SQL over raw CSV and JSON as native code
+/// Runs Spark SQL over CSV, JSON and Parquet files as native code
 #[derive(Parser)]
 #[command(name = "sparkql", version)]
 pub enum Command {

@@ -33,7 +33,8 @@ fn entries() -> Vec<Entry> {
 const INTRODUCTION: &str = "# Functions
 
 Each function gives what Spark 4.3 gives in ANSI mode. A null argument makes the result null, unless the description
-says otherwise. A function of Spark's that is not listed is refused by name when the query is compiled.
+says otherwise. [The dialect](dialect.md#functions) lists window functions and generators. Spark's other functions are
+[refused by name](spark.md#what-is-refused) when the query is compiled.
 
 | in a signature | means |
 | --- | --- |

@@ -3,11 +3,13 @@
 use std::{
     env,
     ffi::OsString,
-    fs,
+    fs, iter,
     path::{Path, PathBuf},
     process::Command,
     sync::LazyLock,
 };
+
+use sparkql_compiler::plan::Connector;
 
 /// The program, with a cache in cargo's folder for tests.
 pub fn sparkql() -> Command {
@@ -25,15 +27,16 @@ pub fn run(sql: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The newest build of the runtime that has the `program` feature, and the build of the Arrow connector that uses it.
+/// The newest build of the runtime that has the `program` feature, and the builds of the connectors that use it.
 static LIBRARIES: LazyLock<OsString> = LazyLock::new(|| {
     let mentions =
         |file: PathBuf, text: &str| fs::read(file).is_ok_and(|it| String::from_utf8_lossy(&it).contains(text));
     let (runtime, build) = newest("runtime", |library, build| {
         mentions(library.with_file_name(format!("sparkql_runtime-{build}.d")), "flags.rs")
     });
-    let (arrow, _) = newest("arrow", |library, _| mentions(library.with_extension("rmeta"), &build));
-    env::join_paths([runtime, arrow]).unwrap()
+    let uses_it = |library: &Path, _: &str| mentions(library.with_extension("rmeta"), &build);
+    let connectors = Connector::ALL.map(|connector| newest(connector.name(), uses_it).0);
+    env::join_paths(iter::once(runtime).chain(connectors)).unwrap()
 });
 
 /// A library that fits, and the hash that tells its build from others.
