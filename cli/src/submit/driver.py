@@ -169,9 +169,11 @@ class Carrier:
         for_all = self.spark.broadcast([cell for task, (_, cell) in cells if task == ALL_TASKS])
         run = Run(os.path.basename(head["program"]), for_all, os.environ.get("USER", ""))
         own = {task: cell for task, (_, cell) in cells if task != ALL_TASKS}
-        # Runs with one partitioning are united partition by partition.
         if inputs := [self.runs[number] for number in head["inputs"].split()]:
-            sent = self.spark.union(inputs).mapPartitionsWithIndex(functools.partial(run.receiving_task, own))
+            received = self.spark.union(inputs)
+            if received.getNumPartitions() != inputs[0].getNumPartitions():
+                raise RuntimeError("this Spark does not unite shuffles partition by partition")
+            sent = received.mapPartitionsWithIndex(functools.partial(run.receiving_task, own))
         else:
             sent = self.spark.parallelize(list(own.values()), len(own)).mapPartitions(run.listed_tasks)
         return sent.partitionBy(int(head["partitions"]) + 1, int)
