@@ -199,29 +199,28 @@ def through_spark_submit() -> bool:
 
 
 def speed(cluster: Cluster, name: str) -> bool:
-    """The best of three calls after a warm-up, beside Spark SQL's second run."""
-    sql = WORKLOADS[name]["sparkql"]
+    """Times a call on each engine, after one that warms it up. Spark SQL's is on small inputs, since it takes so long."""
+    sql, small = WORKLOADS[name]["sparkql"], RACE["make_inputs"](ROOT / "bench", set(WORKLOADS[name]["inputs"]), SMALL_SCALE)
 
-    def spark_sql() -> Rows:
+    def spark_sql(folder: Path) -> Rows:
         session = cluster.session.newSession()
-        statements = re.sub(r"path '(.*?)'", lambda path: f"path '{Path(path[1]).absolute()}'", sql).split(";")
+        statements = sql.replace("path '", f"path '{folder}/").split(";")
         return [list(row) for row in [session.sql(statement) for statement in statements][-1].collect()]
 
-    def best(run: Callable[[], Rows], runs: int) -> tuple[float, Rows]:
-        rows, seconds = run(), []
-        for _ in range(runs):
-            start = time.perf_counter()
-            run()
-            seconds.append(time.perf_counter() - start)
-        return min(seconds), rows
+    def timed(run: Callable[[], Rows]) -> tuple[float, Rows]:
+        start = time.perf_counter()
+        rows = run()
+        return time.perf_counter() - start, rows
 
-    ours, got = best(lambda: cluster.submit(sql).rows, 3)
+    cluster.submit(sql)
+    ours, got = timed(lambda: cluster.submit(sql).rows)
     shuffled = sum(run.map(lambda cell: len(cell[1][1])).sum() for run in cluster.carrier.runs.values())
     print(f"{name}: {Path(WORKLOADS[name]['inputs'][0]).stat().st_size} bytes read, {shuffled} shuffled, {ours:.2f} s", flush=True)
     if name not in COMPARED:
         return verdict(name, [] if RACE["same"](got, sparkql("run", sql).rows) else ["rows"])
-    theirs, want = best(spark_sql, 1)
-    print(f"{name}: Spark SQL takes {theirs:.2f} s, {theirs / ours:.1f} times as long")
+    spark_sql(small)
+    theirs, want = timed(lambda: spark_sql(Path.cwd()))
+    print(f"{name}: Spark SQL takes {theirs:.2f} s, {theirs / ours:.1f} times as long", flush=True)
     return verdict(name, ([] if RACE["same"](got, want) else ["rows"]) + ([] if theirs >= LEAST_SPEED_UP * ours else ["speed"]))
 
 

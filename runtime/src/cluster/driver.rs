@@ -117,9 +117,9 @@ impl<'a> Driver<'a> {
         };
         let (mut settled, mut lines) = (0, 0);
         while settled < slots.len() && self.rows_wanted(stage) != Some(0) {
-            let end = slots.len().min(settled + wave);
-            self.start(number, slots.len() as u32, &mut slots[settled..end])?;
-            for at in settled..end {
+            let window = settled..slots.len().min(settled + wave);
+            self.start(number, slots.len() as u32, &mut slots[window.clone()])?;
+            for at in window {
                 let expected = at.checked_sub(1).and_then(|before| slots[before].ended);
                 slots[at].check_start(expected);
                 if at == settled && self.rows_wanted(stage) != Some(0) {
