@@ -11,6 +11,7 @@ import functools
 import os
 import re
 import select
+import shutil
 import socket
 import subprocess
 import sys
@@ -124,6 +125,7 @@ class Carrier:
         self.spark = spark
         self.is_busy = False
         self.programs: set[str] = set()
+        self.folder = tempfile.TemporaryDirectory(prefix="sparkql-programs-")
         # Spark keeps the shuffle of each run for as long as it is here.
         self.runs: dict[str, RDD[Cell]] = {}
 
@@ -164,7 +166,8 @@ class Carrier:
 
     def plan(self, head: Head, cells: list[Cell]) -> RDD[Cell]:
         if head["program"] not in self.programs:
-            self.spark.addFile(head["program"])
+            # An executor that starts late fetches every program, which by then may have left sparkql's cache.
+            self.spark.addFile(shutil.copy(head["program"], self.folder.name))
             self.programs.add(head["program"])
         for_all = self.spark.broadcast([cell for task, (_, cell) in cells if task == ALL_TASKS])
         run = Run(os.path.basename(head["program"]), for_all, os.environ.get("USER", ""))

@@ -37,6 +37,7 @@ struct Cutter<'a> {
 }
 
 /// The rows of some operator, and where they are.
+#[allow(clippy::large_enum_variant, reason = "few exist at once")]
 enum Placed {
     /// In one task, or in the driver if no exchange follows.
     One(Plan),
