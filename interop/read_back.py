@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import duckdb
@@ -51,12 +52,12 @@ COLUMNS = {
     "struct": "CASE WHEN n <> 0 THEN named_struct('a', wide, 'b c', named_struct('d', string(n))) END",
     "nested": "array(named_struct('m', map(id, array(array(n), NULL)), 'v', parse_json(string(n))), NULL)",
 }
-INPUT = "SELECT id, nullif(id % 11 - 5, 4) AS n, CASE WHEN id % 13 <> 1 THEN xxhash64(id) END AS wide FROM range({rows})"
+INPUT = "SELECT id, nullif(id % 11 - 5, 4) AS n, CASE WHEN id % 13 <> 1 THEN xxhash64(id) END AS wide FROM range(:rows)"
 
 
-def query(rows: int) -> str:
+def query() -> str:
     columns = ", ".join(f"{value} AS `{name}`" for name, value in COLUMNS.items())
-    return f"SELECT id, {columns} FROM ({INPUT.format(rows=rows)})"
+    return f"SELECT id, {columns} FROM ({INPUT})"
 
 
 def sparkql(sql: str, *flags: str) -> bytes:
@@ -73,14 +74,14 @@ def by_duckdb(folder: Path) -> object:
     return rows.types, rows.select("COLUMNS(*)::VARCHAR").fetchall()
 
 
-def checks(spark: SparkSession, folder: Path, rows: int) -> Iterator[tuple[str, bool]]:
-    expected = spark.sql(query(rows))
+def parquet_checks(spark: SparkSession, folder: Path, rows: int) -> Iterator[tuple[str, bool]]:
+    expected = spark.sql(query(), args={"rows": rows})
     expected.write.parquet(str(folder / "spark"))
     expected_text, expected_by_duckdb = as_text(expected), by_duckdb(folder / "spark")
 
     for codec in ["snappy", "zstd", "gzip", "lz4_raw", "none"] if rows else ["snappy"]:
-        sparkql("INSERT OVERWRITE DIRECTORY USING parquet OPTIONS (path :out, compression :codec) " + query(rows),
-                f"--param=out={folder / codec}", f"--param=codec={codec}")
+        sparkql("INSERT OVERWRITE DIRECTORY USING parquet OPTIONS (path :out, compression :codec) " + query(),
+                f"--param=rows={rows}", f"--param=out={folder / codec}", f"--param=codec={codec}")
         read = spark.read.parquet(str(folder / codec))
         yield f"Spark, {codec}", read.dtypes == expected.dtypes and as_text(read) == expected_text
         yield f"DuckDB, {codec}", by_duckdb(folder / codec) == expected_by_duckdb
@@ -89,9 +90,12 @@ def checks(spark: SparkSession, folder: Path, rows: int) -> Iterator[tuple[str, 
     for condition in ["`double` > 1e300", "`string` >= 'é92'", "`decimal_22` = -5", "`tinyint` IS NULL"]:
         yield f"Spark, where {condition}", read.where(condition).count() == expected.where(condition).count()
 
-    sparkql(query(rows), "--output", str(folder / "all.arrow"))
+
+def arrow_checks(folder: Path, rows: int) -> Iterator[tuple[str, bool]]:
+    """Holds the Arrow to the Parquet that is in the folder."""
+    sparkql(query(), f"--param=rows={rows}", "--output", str(folder / "all.arrow"))
     file = pa.ipc.open_file(folder / "all.arrow").read_all()
-    stream = pa.ipc.open_stream(sparkql(query(rows), "--format=arrow")).read_all()
+    stream = pa.ipc.open_stream(sparkql(query(), f"--param=rows={rows}", "--format=arrow")).read_all()
     file.validate(full=True)
     # PyArrow cannot show months in Python, and Parquet has intervals as integers.
     names = [name for name in file.column_names if name not in ("year_month", "day_time", "hours")]
@@ -112,7 +116,7 @@ def main() -> int:
     failures = 0
     for rows in [20_000, 0]:
         with tempfile.TemporaryDirectory() as folder:
-            for name, passed in checks(spark, Path(folder), rows):
+            for name, passed in chain(parquet_checks(spark, Path(folder), rows), arrow_checks(Path(folder), rows)):
                 print(f"{'ok' if passed else 'FAILED'}: {rows} rows, {name}", flush=True)
                 failures += not passed
     spark.stop()
