@@ -4,6 +4,7 @@ mod bucket;
 mod delta;
 mod host;
 mod stores;
+mod writing;
 
 #[track_caller]
 fn assert_fails<T>(outcome: sparkql::Result<T>, condition: &str, words: &str) -> String {
