@@ -46,6 +46,9 @@ const COLUMNAR_OPTIONS: &[&str] = &[
     "ignoreCorruptFiles",
 ];
 
+/// A table's options are for writing it too.
+const PARQUET_OPTIONS: &[&str] = &["datetimeRebaseMode", "int96RebaseMode", "parquet.compression"];
+
 /// The format that follows `USING`, or stands before a path in backquotes.
 pub fn format_named(name: &str, span: Span) -> Result<Format> {
     if let Some(&(_, format)) = FORMATS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
@@ -120,7 +123,7 @@ pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
         Format::Csv => ("the CSV reader", csv::OPTIONS, scan::OPTIONS),
         Format::Json => ("the JSON reader", json_reader::OPTIONS, scan::OPTIONS),
         Format::Text => ("the text reader", text::OPTIONS, scan::OPTIONS),
-        Format::Parquet => ("the Parquet reader", &["datetimeRebaseMode", "int96RebaseMode"][..], COLUMNAR_OPTIONS),
+        Format::Parquet => ("the Parquet reader", PARQUET_OPTIONS, COLUMNAR_OPTIONS),
         Format::Arrow => ("the Arrow reader", &[][..], COLUMNAR_OPTIONS),
         Format::Delta | Format::DeltaHistory | Format::DeltaDetail => ("the Delta reader", &[][..], delta::OPTIONS),
     };

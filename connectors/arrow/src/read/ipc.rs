@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::{ArrayRef, RecordBatch, StructArray};
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
 use arrow_schema::{Field, SchemaRef};
 use sparkql_runtime::{
@@ -108,6 +108,9 @@ impl Encoded {
             return Ok(batch.clone());
         }
         let (header, columns) = (self.message.header()?, binding.positions());
+        if columns.is_empty() {
+            return Ok(StructArray::new_empty_fields(self.rows, None).into());
+        }
         let batch = header.header_as_record_batch().ok_or_else(|| damaged("a message is out of place"))?;
         let (body, schema) = (self.message.body.read()?, self.schema.clone());
         let batch = read_record_batch(&body, batch, schema, &self.dictionaries, Some(&columns), &header.version())?;
