@@ -1,6 +1,7 @@
 //! Queries that go through the connectors, from end to end.
 
 mod bucket;
+mod columnar;
 mod delta;
 mod host;
 mod stores;
