@@ -124,7 +124,7 @@ fn bound(Parameter { name, kind, ty, .. }: &Parameter, value: &Expr) -> TokenStr
         return quote_spanned!(span=> {
             #[allow(unused_imports)]
             use ::sparkql::private::{FromBytes as _, FromPath as _, FromReader as _};
-            #[allow(unused_parens)]
+            #[allow(unused_parens, clippy::needless_borrow)]
             let source = (#value).path_or_reader();
             ::sparkql::private::source(#name, source)
         });

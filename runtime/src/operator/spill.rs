@@ -32,7 +32,7 @@ const LARGEST_WRITE: usize = 256 << 10;
 /// One operator's chunks.
 pub struct Spill {
     context: Context,
-    outlets: [Outlet; FILES],
+    outlets: Box<[Outlet; FILES]>,
 }
 
 /// A file that is made on first use, private and without a name, so it is gone after any exit.

@@ -20,10 +20,12 @@ pub(super) struct Automaton {
     number: u64,
 }
 
+type NumberedCache = (u64, Box<meta::Cache>);
+
 thread_local! {
     /// The library's own pool takes a lock for each search on all threads but one. Here each has the memory of its last
     /// few automata, by their numbers.
-    static CACHES: RefCell<[Option<(u64, Box<meta::Cache>)>; 64]> = const { RefCell::new([const { None }; _]) };
+    static CACHES: RefCell<[Option<NumberedCache>; 64]> = const { RefCell::new([const { None }; _]) };
 }
 
 impl Automaton {
