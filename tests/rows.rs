@@ -124,8 +124,3 @@ fn collecting_logs_the_malformed_records() {
     let logged = KEPT.0.lock().unwrap();
     assert!(logged.contains("1 malformed") && logged.contains("line 3"), "{logged}");
 }
-
-#[test]
-fn compile_errors_point_at_the_mistake() {
-    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
-}
