@@ -1,4 +1,4 @@
-"""Seeded, well-typed queries over small tables with nulls. None can fail at run time, or depend on the order of rows."""
+"""Seeded, well-typed queries over small tables. None can fail at run time, or depend on the order of rows."""
 from __future__ import annotations
 
 import re
@@ -58,9 +58,14 @@ class Generator:
         self.rng, self.names = Random(seed), 0
 
     def tables(self) -> str:
-        """The statements that make t0, t1 and t2, each with a column of each type."""
+        """The statements that make t0, t1 and t2, each with a column of each type.
+
+        In half the sets no cell is null, since the code for a column that cannot be null is different.
+        """
+        nulls = self.rng.choice([0, 0.2])
+
         def cell(kind: str) -> str:
-            value = "NULL" if self.rng.random() < 0.2 else self.rng.choice(LITERALS[kind])
+            value = "NULL" if self.rng.random() < nulls else self.rng.choice(LITERALS[kind])
             return f"cast({value} AS {SQL_TYPE.get(kind, kind)})"
 
         def rows(count: int) -> str:

@@ -61,7 +61,12 @@ impl Libraries {
                 // The system drops the lock if this run is killed, and the next one carries on from what was built.
                 let lock = fs::File::create(home.join("lock")).map_err(trouble(&home))?;
                 let what = described(connectors);
-                eprintln!("sparkql: building {what} into {}; this takes a few minutes, once", cache.root().display());
+                // In one write, so that the lines of two runs do not mix.
+                let news = format!(
+                    "sparkql: building {what} into {}; this takes a few minutes, once\n",
+                    cache.root().display()
+                );
+                eprint!("{news}");
                 let _waiting = tool::spinner();
                 lock.lock().map_err(trouble(&home))?;
                 let files = built(&home, connectors).map_or_else(|| build(&home, target, connectors), Ok)?;

@@ -18,6 +18,7 @@ mod flow;
 mod join;
 mod names;
 mod once;
+mod print;
 mod recursive;
 mod scan;
 mod sort;
@@ -35,7 +36,6 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-pub use self::write::writers;
 use self::{
     flow::{Flow, Resource},
     names::Names,
@@ -43,8 +43,9 @@ use self::{
     scan::Uses,
     store::Store,
 };
+pub use self::{print::pretty, write::writers};
 use crate::{
-    Diagnostic, Result, Source, Span,
+    Result, Source,
     plan::{Pivot, Plan, Query, Script, Statement, Target},
 };
 
@@ -93,14 +94,6 @@ fn in_order(name: TokenStream, statements: impl IntoIterator<Item = Ident>) -> T
             Ok(())
         }
     }
-}
-
-/// Generated items as a person would lay them out.
-pub fn pretty(items: TokenStream) -> Result<String> {
-    let file = syn::parse2(items).map_err(|error| {
-        Diagnostic::new("INTERNAL_ERROR", format!("sparkql made code that is not Rust: {error}"), Span::default())
-    })?;
-    Ok(prettyplease::unparse(&file).replace("\n}\n", "\n}\n\n"))
 }
 
 struct Generator<'a> {
