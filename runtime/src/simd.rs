@@ -37,6 +37,20 @@ pub fn compresses_natively(level: Level) -> bool {
     }
 }
 
+/// A 1 in each byte of a word.
+pub const ONES: u64 = u64::MAX / 255;
+
+/// The places of the set bits, lowest first.
+#[inline(always)]
+pub fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        // The remainder changes nothing, but spares a bounds check in an array of 64.
+        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize % 64);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
 /// Bit `i` is set if an odd number of bits `0..=i` are.
 #[inline(always)]
 pub fn prefix_xor(bits: u64) -> u64 {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     cells::{Batch, Cells, Record, Spare, is_utc},
-    kernel::{Outcome, ROWS, each_row},
+    kernel::{Outcome, ROWS},
     record::{self, Misfit, Wrong},
     scan::{Scan, Task},
     walk::{Step, Walk},
@@ -13,6 +13,7 @@ use crate::{
     Arena, Error, Result, Type, Value,
     field::Cause,
     scan::{Fault, File, Mode, Piece},
+    simd::bits,
 };
 
 /// The records of one piece of a file.
@@ -112,7 +113,7 @@ impl<'a, 'p> Block<'a, 'p> {
         let cells = &mut self.batch.columns[task.cells];
         let Outcome { mut converted, empty } = self.walk.convert(place, task.kernel, &mut cells.words);
         if task.column.ty == Type::Timestamp && !is_utc(&csv.rules.zone) {
-            for row in each_row(converted) {
+            for row in bits(converted) {
                 match csv.rules.zone.instant(cells.words[row].cast_signed()) {
                     Some(instant) => cells.words[row] = instant.cast_unsigned(),
                     None => converted ^= 1 << row,
@@ -121,7 +122,7 @@ impl<'a, 'p> Block<'a, 'p> {
         }
         cells.present = converted;
 
-        for row in each_row(self.walk.regular & !converted & !empty) {
+        for row in bits(self.walk.regular & !converted & !empty) {
             let is_first_failure = self.walk.flagged >> row & 1 == 0;
             let Some(text) = self.walk.field(row, place) else { continue };
             self.arena.reset();

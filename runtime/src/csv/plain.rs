@@ -9,6 +9,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
 
 use super::dialect::{Dialect, Escape, Stray};
+use crate::simd::ONES;
 
 /// The fields of a record, without their quotes and escapes.
 #[derive(Default)]
@@ -314,7 +315,6 @@ impl Reading<'_> {
 /// The first of `marks` in `text`. Most fields are too short to be worth a call.
 #[inline(always)]
 fn find(marks: [u8; 3], text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
     let mut at = 0;
     for &word in text.as_chunks().0.iter().take(4) {
         let same = marks.map(|mark| u64::from_le_bytes(word) ^ (ONES * u64::from(mark)));

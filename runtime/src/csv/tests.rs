@@ -7,14 +7,14 @@ use super::{
     Record, Scan, Writer,
     cells::{Batch, Cells, Spare, kernel_for},
     infer::infer_at,
-    kernel::{Fields, ROWS, each_row, first_rows},
+    kernel::{Fields, ROWS, first_rows},
 };
 use crate::{
     Context, Options, Report, Result, Settings, Type, Value,
     datetime::{self, Zone},
     field::{Origin, Rules},
     scan::{Role, Slot, Table},
-    simd,
+    simd::{self, bits},
     testing::{check, damage},
 };
 
@@ -144,7 +144,7 @@ fn the_kernels_take_common_spellings_and_agree_with_the_rules() {
             let outcome =
                 kernel_for(ty, &rules).convert(level, Fields { text: &text, spans: &spans, rows }, &mut cells.words);
             cells.present = outcome.converted & first_rows(rows);
-            for row in each_row(cells.present) {
+            for row in bits(cells.present) {
                 let found = value(Record { batch: &batch, row }, 0, ty);
                 assert_eq!(
                     format!("{:?}", rules.read(&fields[row], ty)),

@@ -8,9 +8,10 @@ use memchr::{memchr, memchr_iter, memrchr};
 use super::{
     format::{Csv, Scratch},
     head::Layout,
-    kernel::{Fields, Index, Kernel, Outcome, ROWS, Span, Spans, WINDOW, each_row, leading_zeros, undouble},
+    kernel::{Fields, Index, Kernel, Outcome, ROWS, Span, Spans, WINDOW, leading_zeros, undouble},
     plain::{Form, Parsed},
 };
+use crate::simd::bits;
 
 /// What comes next in a piece.
 pub enum Step {
@@ -209,23 +210,23 @@ impl<'a> Walk<'a> {
         let may_be_quoted = self.index.quoted(self.batch.start) & self.regular;
         if let Some(quote) = dialect.quote
             && may_be_quoted != 0
-            && (kernel == Kernel::Text || each_row(may_be_quoted).find_map(first_byte) == Some(quote))
+            && (kernel == Kernel::Text || bits(may_be_quoted).find_map(first_byte) == Some(quote))
         {
             let is_quoted = |span: u32| text.get(Span(span).start()) == Some(&quote);
             let has_doubled = |&row: &usize| is_quoted(spans[row]) && has_inner(quote, Span(spans[row]).of(text));
             if kernel == Kernel::Text {
-                let doubled = each_row(self.index.doubled(self.batch.start) & may_be_quoted).filter(has_doubled);
+                let doubled = bits(self.index.doubled(self.batch.start) & may_be_quoted).filter(has_doubled);
                 declined = doubled.fold(0, |rows, row| rows | 1 << row);
             }
             if csv.text_of("", Form::Quoted).is_some() {
-                let empty = each_row(may_be_quoted).filter(|&row| Span(spans[row]).of(text) == [quote; 2]);
+                let empty = bits(may_be_quoted).filter(|&row| Span(spans[row]).of(text) == [quote; 2]);
                 declined = empty.fold(declined, |rows, row| rows | 1 << row);
             }
             let unquote =
                 |span: &mut u32| *span = Span(*span).shrunk(is_quoted(*span).into(), is_quoted(*span).into()).0;
             match may_be_quoted.count_ones() as usize > spans.len() / 2 {
                 true => spans.iter_mut().for_each(unquote),
-                false => each_row(may_be_quoted).for_each(|row| unquote(&mut spans[row])),
+                false => bits(may_be_quoted).for_each(|row| unquote(&mut spans[row])),
             }
         }
         if let null @ [first, ..] = csv.null_value.as_bytes() {
@@ -302,7 +303,7 @@ impl<'a> Walk<'a> {
     fn screen(&mut self) {
         let dialect = &self.layout.dialect;
         let (separator, most) = (dialect.separator.as_bytes()[0], self.csv.max_chars.unwrap_or(usize::MAX));
-        for row in each_row(std::mem::take(&mut self.maybe_empty)) {
+        for row in bits(std::mem::take(&mut self.maybe_empty)) {
             let line =
                 &self.text[self.line_start(self.batch.start + row)..self.line_start(self.batch.start + row + 1) - 1];
             let is_empty = line.iter().all(|&byte| byte == separator || byte <= b' ');

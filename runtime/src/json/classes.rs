@@ -5,8 +5,7 @@
 
 use fearless_simd::{prelude::*, u8x16, u8x64};
 
-use super::places::bits;
-use crate::simd::prefix_xor;
+use crate::simd::{bits, prefix_xor};
 
 /// How many blocks of 64 bytes are classified at once.
 pub(super) const STRIDE: usize = 64;

@@ -5,7 +5,10 @@ use std::hint::select_unpredictable;
 use fearless_simd::{dispatch, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
-use crate::{Arena, simd};
+use crate::{
+    Arena,
+    simd::{self, bits},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum BadEscape {
@@ -54,8 +57,9 @@ pub(super) fn decode(text: &[u8]) -> Result<(char, usize), BadEscape> {
     if let Some(character) = char::from_u32(first.into()) {
         return Ok((character, 6));
     }
-    let pair = code_unit(&text[6..]).and_then(|second| char::decode_utf16([first, second]).next()?.ok());
-    pair.map(|character| (character, 12)).ok_or(BadEscape::LoneSurrogate)
+    let second = code_unit(&text[6..]).filter(|second| first < 0xdc00 && (0xdc00..0xe000).contains(second));
+    let code = second.map(|second| 0x1_0000 + (u32::from(first & 0x3ff) << 10 | u32::from(second & 0x3ff)));
+    code.and_then(char::from_u32).map(|character| (character, 12)).ok_or(BadEscape::LoneSurrogate)
 }
 
 fn code_unit(text: &[u8]) -> Option<u16> {
@@ -65,29 +69,56 @@ fn code_unit(text: &[u8]) -> Option<u16> {
 
 /// How many bytes [`unescape`] looks at and copies at once.
 const STEP: usize = 64;
+/// How far past a string it reads and writes.
+const SLACK: usize = STEP + 4;
 
 /// The text of a checked string, which is the first `length` bytes of `rest` with their escapes.
 pub(super) fn unescape<'a>(rest: &[u8], length: usize, arena: &'a Arena) -> &'a str {
-    let out = arena.filled(length + STEP, 0);
+    let out = arena.filled(length + SLACK, 0);
+    let rest = rest.get(..out.len()).unwrap_or_else(|| {
+        out[..length].copy_from_slice(&rest[..length]);
+        arena.slice(out)
+    });
     let written = dispatch!(simd::level(), simd => copy_unescaped(simd, rest, length, out));
     simdutf8::basic::from_utf8(&out[..written]).unwrap_or_default()
 }
 
+/// Finds a block's escapes all at once, so that decoding one need not wait for the one before.
 #[simd]
 fn copy_unescaped<S: Simd>(simd: S, text: &[u8], length: usize, out: &mut [u8]) -> usize {
     let (mut at, mut written) = (0, 0);
-    while at < length {
-        let bytes = u8x64::load_array(simd, simd::padded(&text[at..]));
-        bytes.store_slice(&mut out[written..][..STEP]);
-        let plain = (bytes.simd_eq(b'\\').to_bitmask().trailing_zeros() as usize).min(length - at);
-        (at, written) = (at + plain, written + plain);
-        if plain < STEP && at < length {
-            let (character, taken) =
-                decode_simple(&text[at..]).or_else(|| decode(&text[at..]).ok()).unwrap_or(('\\', 1));
-            (at, written) = (at + taken, written + character.encode_utf8(&mut out[written..]).len());
+    for block in (0..length).step_by(STEP) {
+        let end = length.min(block + STEP);
+        let backslashes = u8x64::from_slice(simd, &text[block..][..STEP]).simd_eq(b'\\').to_bitmask();
+        for escape in bits(backslashes & u64::MAX >> (block + STEP - end)).map(|bit| block + bit) {
+            let Some(plain) = escape.checked_sub(at) else { continue };
+            let room = &mut out[written..][..SLACK];
+            room[..STEP].copy_from_slice(&text[at..][..STEP]);
+            let rest = &text[escape..];
+            let (character, taken) = decode_simple(rest).or_else(|| decode(rest).ok()).unwrap_or(('\\', 1));
+            room[plain % STEP..][..4].copy_from_slice(&utf8(character));
+            (at, written) = (escape + taken, written + plain + utf8_length(character));
         }
+        out[written..][..STEP].copy_from_slice(&text[at..][..STEP]);
+        (at, written) = (at.max(end), written + end.saturating_sub(at));
     }
     written
+}
+
+/// As `char::encode_utf8`, whose branches a mix of scripts would mislead.
+#[inline(always)]
+fn utf8(character: char) -> [u8; 4] {
+    let code = u32::from(character);
+    let sixes = code >> 18 | (code >> 12 & 63) << 8 | (code >> 6 & 63) << 16 | (code & 63) << 24;
+    let length = utf8_length(character);
+    // The first byte starts with as many ones as there are bytes.
+    let encoded = (sixes | 0x8080_8080) >> (32 - 8 * length) | 0xf00 >> length & 0xf0;
+    select_unpredictable(length == 1, code, encoded).to_le_bytes()
+}
+
+#[inline(always)]
+fn utf8_length(character: char) -> usize {
+    [0x7f, 0x7ff, 0xffff].iter().fold(1, |length, &last| length + usize::from(u32::from(character) > last))
 }
 
 /// Whether a checked string's text is `name`. `raw` is what stands between its quotes.

@@ -2,15 +2,15 @@
 //!
 //! Once it is known which tokens stand in an object, JSON's grammar is a rule about neighbours, which masks can check.
 
-use fearless_simd::{prelude::*, u8x32, u8x64};
+use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
 use super::{
     atom,
     nesting::{INTO_OBJECT, WRONG},
-    places::bits,
     tokens::{ESCAPED, Tokens},
 };
+use crate::simd::bits;
 
 /// A bit for each of 64 tokens.
 struct Kinds {
@@ -54,15 +54,18 @@ pub(super) fn check<S: Simd>(simd: S, text: &[u8], tokens: &Tokens, notes: &[u8]
         let mut wrong = live & (badly_nested | out_of_order(&kinds, into_object, &mut carry));
 
         let starts = &tokens.starts[first..][..65];
+        // Only space may stand between an atom and the next token.
+        let fills = |bit: usize, length: usize| {
+            let (end, next) = (starts[bit] as usize + length, starts[bit + 1] as usize);
+            end == next || text[end..next].iter().all(|&byte| atom::is_space(byte))
+        };
         for bit in bits(kinds.number & live) {
-            let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
-            if !is_plain_number(simd, text, start, end) && !atom::is_valid(&text[start..end]) {
+            if !atom::number_length(simd, &text[starts[bit] as usize..]).is_some_and(|length| fills(bit, length)) {
                 wrong |= 1 << bit;
             }
         }
         for bit in bits(kinds.word & live) {
-            let (start, end) = (starts[bit] as usize, starts[bit + 1] as usize);
-            if !is_plain_word(text, start, end) && !atom::is_valid(&text[start..end]) {
+            if !atom::word_length(&text[starts[bit] as usize..]).is_some_and(|length| fills(bit, length)) {
                 wrong |= 1 << bit;
             }
         }
@@ -123,29 +126,4 @@ fn out_of_order(kinds: &Kinds, into_object: u64, carry: &mut Carry) -> u64 {
     let end =
         kinds.comma | kinds.line_end | (kinds.close_object & was_in_object) | (kinds.close_array & !was_in_object);
     !(key | empty | (wants_colon & kinds.colon) | (wants_value & value) | (wants_end & end))
-}
-
-/// A quick yes for a number that has no exponent and runs right up to the next token.
-#[inline(always)]
-fn is_plain_number<S: Simd>(simd: S, text: &[u8], start: usize, end: usize) -> bool {
-    let Some(window) = text.get(start..start + 33) else { return false };
-    let sign = usize::from(window[0] == b'-');
-    let bytes = u8x32::from_slice(simd, &window[sign..][..32]);
-    let length = end - start - sign;
-    let digits = (bytes - b'0').simd_le(9).to_bitmask();
-    let points = bytes.simd_eq(b'.').to_bitmask() & digits >> 1;
-    let others = !digits & !u64::MAX.wrapping_shl(length as u32);
-    let leading_zero = u64::from(window[sign] == b'0') & digits >> 1;
-    // At most the first byte that is not a digit may be a point, and then only between digits.
-    length < 32 && (others & (!points | others.wrapping_sub(1))) | (!digits & 1) | leading_zero == 0
-}
-
-/// A quick yes for `true`, `false` or `null` that runs right up to the next token.
-#[inline(always)]
-fn is_plain_word(text: &[u8], start: usize, end: usize) -> bool {
-    let Some(&word) = text[start..].first_chunk() else { return false };
-    let (word, length) = (u64::from_le_bytes(word), end - start);
-    let (four, five) = (word as u32, word << 24);
-    ((length == 4) & ((four == u32::from_le_bytes(*b"true")) | (four == u32::from_le_bytes(*b"null"))))
-        | ((length == 5) & (five == u64::from_le_bytes(*b"\0\0\0false")))
 }

@@ -10,6 +10,7 @@ use super::{
     grammar,
     nesting::{self, Nesting},
     node::{Node, Tape},
+    skeleton::{Declined, Skeleton},
     tokens::{self, Listing, Tokens},
 };
 use crate::simd;
@@ -23,6 +24,8 @@ pub struct Index {
     tokens: Tokens,
     room: Box<(tokens::Room, Nesting)>,
     faults: Vec<u32>,
+    /// One for each layout.
+    pub(super) skeletons: [Skeleton; 2],
 }
 
 impl Default for Index {
@@ -34,7 +37,14 @@ impl Default for Index {
 
 impl Index {
     pub(super) fn new(level: Level, listing: Listing) -> Index {
-        Index { level, listing, tokens: Tokens::default(), room: Box::default(), faults: Vec::new() }
+        Index {
+            level,
+            listing,
+            tokens: Tokens::default(),
+            room: Box::default(),
+            faults: Vec::new(),
+            skeletons: Default::default(),
+        }
     }
 
     /// Checks and indexes a text that should hold a value on each line. See [`Indexed::lines`].
@@ -55,12 +65,20 @@ impl Index {
 
     fn run<'a>(&'a mut self, text: &'a str, layout: Layout) -> Indexed<'a> {
         assert!(text.len() <= MAX_LENGTH, "the text is too long to index");
-        let Index { level, listing, tokens, room, faults } = self;
+        let Index { level, listing, tokens, room, faults, skeletons } = self;
+        let skeleton = &mut skeletons[layout as usize];
+        let Err(declined) = skeleton.follow(*level, text.as_bytes(), tokens) else {
+            return Indexed { tape: Tape::new(text, tokens), faults: &[] };
+        };
         let (for_tokens, nesting) = &mut **room;
         dispatch!(*level, simd => tokens::tokenize(simd, text.as_bytes(), layout, *listing, for_tokens, tokens));
         dispatch!(*level, simd => nesting::link(simd, tokens, nesting));
         dispatch!(*level, simd => grammar::check(simd, text.as_bytes(), tokens, &nesting.notes, faults));
-        Indexed { tape: Tape::new(text, tokens), faults }
+        let tape = Tape::new(text, tokens);
+        if let Declined::Unknown(token) = declined {
+            skeleton.learn(&tape, faults, token);
+        }
+        Indexed { tape, faults }
     }
 }
 
@@ -68,7 +86,7 @@ impl Index {
 #[derive(Clone, Copy)]
 pub struct Indexed<'a> {
     pub(super) tape: Tape<'a>,
-    faults: &'a [u32],
+    pub(super) faults: &'a [u32],
 }
 
 impl<'a> Indexed<'a> {

@@ -1,8 +1,8 @@
 //! JSON's syntax: checking it, finding values in it, and writing it.
 //!
-//! Vector kernels ([`Index`]) check all of a text and note where its tokens are. What they decline goes to a plain
-//! parser ([`parse`]). Both give a [`Node`], so whatever reads JSON is written once. Nothing here knows about files,
-//! schemas or parse modes.
+//! Vector kernels ([`Index`]) check all of a text and note where its tokens are, by a short cut if its shapes repeat.
+//! What they decline goes to a plain parser ([`parse`]). Both give a [`Node`], so whatever reads JSON is written
+//! once. Nothing here knows about files, schemas or parse modes.
 
 mod atom;
 mod classes;
@@ -15,6 +15,7 @@ mod number;
 mod places;
 mod plain;
 mod select;
+mod skeleton;
 mod template;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -14,7 +14,7 @@ pub(super) struct Tape<'a> {
     pub text: &'a str,
     pub marks: &'a [u8],
     pub starts: &'a [u32],
-    links: &'a [u32],
+    pub links: &'a [u32],
 }
 
 impl<'a> Tape<'a> {
@@ -43,12 +43,12 @@ impl<'a> Tape<'a> {
 }
 
 #[inline]
-fn is_opening(mark: u8) -> bool {
+pub(super) fn is_opening(mark: u8) -> bool {
     mark | 0x20 == b'{'
 }
 
 #[inline]
-fn is_closing(mark: u8) -> bool {
+pub(super) fn is_closing(mark: u8) -> bool {
     mark | 0x20 == b'}'
 }
 
@@ -257,25 +257,19 @@ impl<'a> Node<'a> {
         Members(self.inside(b'{'))
     }
 
-    /// Gives `visit` an object's members, but for those whose keys plainly have none of the `lengths`, and tells whether
-    /// there were such. Bit `n` stands for `n` bytes, and the last also for more.
+    /// Gives `visit` an object's members, each with the eight bytes after its key's opening quote if the key has no escapes.
     #[inline(always)]
-    pub fn members_of_length(self, lengths: u64, mut visit: impl FnMut(Node<'a>, Node<'a>)) -> bool {
+    pub fn each_member(self, mut visit: impl FnMut(Option<u64>, Node<'a>, Node<'a>)) {
         let Tape { text, marks, starts, links } = *self.tape;
-        let (Cursor { next: mut key, end, .. }, mut passed_over) = (self.inside(b'{'), false);
+        let Cursor { next: mut key, end, .. } = self.inside(b'{');
         while key < end
-            && let (Some(&[mark, _, first]), Some(&[start, colon])) =
-                (marks.get(key..key + 3), starts.get(key..key + 2))
+            && let Some(&[mark, _, first]) = marks.get(key..key + 3)
         {
-            let is_plain = mark == b'"' && text.as_bytes().get((colon as usize).wrapping_sub(1)) == Some(&b'"');
-            if is_plain && lengths >> (colon - start - 2).min(63) & 1 == 0 {
-                passed_over = true;
-            } else {
-                visit(self.tape.node(key), self.tape.node(key + 2));
-            }
+            let start = starts[key] as usize + 1;
+            let head = text.as_bytes().get(start..start + 8).and_then(<[u8]>::first_chunk).filter(|_| mark == b'"');
+            visit(head.map(|&head| u64::from_le_bytes(head)), self.tape.node(key), self.tape.node(key + 2));
             key = 2 + if is_opening(first) { links[key + 2] as usize } else { key + 2 };
         }
-        passed_over
     }
 
     /// Sorts an object's values into the slots that their keys give, with no branch that depends on their order.

@@ -1,9 +1,7 @@
 //! The values of numbers whose spelling has been checked. Each function takes the text from the number's start on.
 
-use crate::simd::padded;
+use crate::simd::{ONES, padded};
 
-/// A 1 in each byte of a word.
-const ONES: u64 = u64::MAX / 255;
 /// The most digits that always fit in a `u64`.
 const MOST_DIGITS: usize = 19;
 

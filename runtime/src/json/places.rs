@@ -80,13 +80,3 @@ fn list_many<S: Simd>(simd: S, masks: &[u64], first: usize, places: &mut [u32]) 
         count += filled;
     }
 }
-
-/// The places of the set bits, lowest first.
-#[inline(always)]
-pub(super) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(bit)
-    })
-}

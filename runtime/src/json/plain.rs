@@ -294,7 +294,7 @@ impl<'a> Parser<'a> {
             b"-Infinity" | b"-INF" => b"-Infinity",
             _ => b"",
         };
-        if atom::is_valid(word) {
+        if atom::is_number(word) || atom::word_length(word) == Some(word.len()) {
             self.emit(&[word]);
         } else if !non_numeric.is_empty() {
             self.require(self.dialect.non_numeric_numbers, "NaN or an infinity", "allowNonNumericNumbers")?;

@@ -147,9 +147,9 @@ pub fn repeated_key<'a>(root: Node<'a>, arena: &'a Arena) -> Option<&'a str> {
     let may_repeat = |object: &Node| {
         let mut seen = [false; 256];
         object.members().any(|(key, _)| {
-            let Some(key) = key.plain_string() else { return true };
-            let ends = key.bytes().take(2).chain(key.bytes().last());
-            let hash = ends.fold(key.len() as u8, |hash, byte| hash.wrapping_mul(29).wrapping_add(byte));
+            let Some(key @ [first, ..]) = key.plain_string().map(str::as_bytes) else { return true };
+            let sample = u32::from_le_bytes([*first, key[key.len() / 2], key[key.len() - 1], key.len() as u8]);
+            let hash = (sample.wrapping_mul(0x9e37_79b9) >> 24) as u8;
             std::mem::replace(&mut seen[usize::from(hash)], true)
         })
     };

@@ -6,7 +6,7 @@ use serde_json::Value as Tree;
 use super::*;
 use crate::{simd, testing};
 
-const MARKS: &[u8] = b"{}[]:,\"\"\\\\ \n\t\r0019.-+eEutfn'/\x00\x0c\x1a\x7f";
+pub(super) const MARKS: &[u8] = b"{}[]:,\"\"\\\\ \n\t\r0019.-+eEutfn'/\x00\x0c\x1a\x7f";
 
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
@@ -15,7 +15,20 @@ fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
 fn random_string(rng: &mut Rng, out: &mut String) {
     let long = "0123456789".repeat(7);
     let plain = ["a", "b", "k", "é", "ｚ", "🍰", " ", "{", "]", ":", ",", "a name of 17 bytes", &long];
-    let escaped = [r#"\""#, r"\\", r"\\\\", r"\n", r"\/", r"\u0061", r"\u0000", r"\ud83c\udf70"];
+    let escaped = [
+        r#"\""#,
+        r"\\",
+        r"\\\\",
+        r"\n",
+        r"\/",
+        r"\u0061",
+        r"\u0000",
+        r"\u00e9",
+        r"\u07FF",
+        r"\u0800",
+        r"\uffff",
+        r"\ud83c\udf70",
+    ];
     out.push('"');
     for _ in 0..[0, 1, 1, 1, 2, 9][rng.usize(..6)] {
         out.push_str(if rng.u8(..4) == 0 { pick(rng, &escaped) } else { pick(rng, &plain) });

@@ -5,10 +5,9 @@ use fearless_simd_macros::simd;
 
 use super::{
     classes::{Classes, Layout, STRIDE},
-    escape,
-    places::{self, bits},
+    escape, places,
 };
-use crate::simd::padded;
+use crate::simd::{bits, padded};
 
 /// The mark of a string that holds an escape. No UTF-8 text has this byte.
 pub(super) const ESCAPED: u8 = 0xff;
@@ -58,7 +57,7 @@ impl Tokens {
 
     /// Makes room for `more` tokens, and for a whole vector to be loaded or stored after them.
     #[inline]
-    fn reserve(&mut self, more: usize) {
+    pub fn reserve(&mut self, more: usize) {
         let needed = self.count + more + 128;
         if needed > self.marks.len() {
             self.grow(needed);

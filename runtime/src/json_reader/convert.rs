@@ -4,7 +4,7 @@
 //! whole array or map with it.
 
 use super::{
-    names::Match,
+    names::{FEW, Match},
     scalar,
     shape::{Fields, Inside, Member, Shape},
 };
@@ -100,8 +100,6 @@ impl<'a, 'r> Converter<'a, 'r> {
     /// Puts the members of `object` in their places.
     #[inline]
     pub fn object(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
-        // So few fields are found soonest by passing over the keys of other lengths.
-        const FEW: usize = 3;
         if (FEW + 1..Gathered::SLOTS - 1).contains(&fields.members.len()) {
             self.object_by_fields(object, fields, places)
         } else {
@@ -128,15 +126,13 @@ impl<'a, 'r> Converter<'a, 'r> {
     /// Does the same for any number of fields, and for keys that repeat or are in another letter case.
     fn object_in_order(&mut self, object: Node<'a>, fields: &Fields, places: &mut [Value<'a>]) {
         let mut saw_other_case = false;
-        let passed_over =
-            object.members_of_length(fields.names.lengths, |key, value| match fields.names.find(key, self.arena) {
-                Match::Exact(member) => self.member(value, &fields.members[member], places),
-                stray => {
-                    self.saw_stray_key = true;
-                    saw_other_case |= stray != Match::None;
-                }
-            });
-        self.saw_stray_key |= passed_over;
+        object.each_member(|head, key, value| match fields.names.find_by_head(head, key, self.arena) {
+            Match::Exact(member) => self.member(value, &fields.members[member], places),
+            stray => {
+                self.saw_stray_key = true;
+                saw_other_case |= stray != Match::None;
+            }
+        });
         if saw_other_case && self.origin == Origin::File {
             for (key, value, member) in self.matches(object, fields) {
                 if let Some(member) = member.filter(|member| key.string(self.arena) != Some(member.name)) {

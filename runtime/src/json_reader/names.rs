@@ -7,10 +7,15 @@ use hashbrown::HashMap;
 
 use crate::{
     Arena,
-    json::{Node, pack},
+    json::{Key, Node, pack},
 };
 
+/// So few names are found soonest by comparing a key with each.
+pub(super) const FEW: usize = 3;
+
 pub(super) struct Names {
+    /// All the names, the last first, if they are few.
+    few: Option<Vec<Likeness>>,
     /// The short names. Those that may differ only in letter case hash alike, so one probe tells that a key is not
     /// wanted in any case, which is the most common answer.
     short: Box<[Entry]>,
@@ -18,9 +23,17 @@ pub(super) struct Names {
     exact: HashMap<&'static str, usize, RandomState>,
     lower_case: HashMap<String, usize, RandomState>,
     /// A bit for each length that some name has, in any letter case. The last stands for all further ones.
-    pub lengths: u64,
+    lengths: u64,
     /// Whether no name has a letter outside ASCII that has another case.
     folds_simply: bool,
+}
+
+/// What the first eight bytes of a key have if it is a name in any letter case.
+struct Likeness {
+    mask: u64,
+    bits: u64,
+    key: Key<'static>,
+    position: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +81,9 @@ impl Names {
                 break;
             }
         }
+        let likenesses = names.iter().enumerate().rev().map(|(position, name)| Likeness::of(name, position));
         Names {
+            few: (names.len() <= FEW && folds_simply).then(|| likenesses.collect()),
             short: short.into(),
             hash,
             exact: names.iter().copied().zip(0..).collect(),
@@ -84,6 +99,17 @@ impl Names {
             Some(usize::MAX) => Match::None,
             Some(position) => Match::Exact(position),
             None => self.find_text(key, arena),
+        }
+    }
+
+    /// As [`find`](Self::find), for a key that may have the `head` which [`Node::each_member`] gives.
+    #[inline(always)]
+    pub fn find_by_head<'a>(&self, head: Option<u64>, key: Node<'a>, arena: &'a Arena) -> Match {
+        let (Some(head), Some(few)) = (head, &self.few) else { return self.find(key, arena) };
+        match few.iter().find(|name| head & name.mask == name.bits) {
+            Some(name) if key.is(&name.key) => Match::Exact(name.position),
+            Some(_) => self.find_text(key, arena),
+            None => Match::None,
         }
     }
 
@@ -130,6 +156,16 @@ impl Names {
     }
 }
 
+impl Likeness {
+    fn of(name: &'static str, position: usize) -> Likeness {
+        let (mut mask, mut bits) = ([0; 8], [0; 8]);
+        for (at, byte) in name.bytes().chain([b'"']).enumerate().take(8) {
+            (mask[at], bits[at]) = (!0x20, byte & !0x20);
+        }
+        Likeness { mask: u64::from_le_bytes(mask), bits: u64::from_le_bytes(bits), key: Key::new(name), position }
+    }
+}
+
 impl Hash {
     #[inline]
     fn of(self, packed: u128) -> usize {
@@ -140,4 +176,48 @@ impl Hash {
 
 fn length_bit(name: &str) -> u64 {
     1 << name.len().min(63)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{json, testing::check};
+
+    #[test]
+    fn each_way_finds_what_comparing_the_texts_does() {
+        const NAMES: &[&str] = &[
+            "",
+            "a",
+            "A",
+            "a\"",
+            "a\":1",
+            "@",
+            "`",
+            "é",
+            "É",
+            "7 bytes",
+            "8 bytes.",
+            "8 Bytes.",
+            "8 bytes. And many more",
+        ];
+        check(2000, |rng| {
+            let names: Vec<_> = (0..rng.usize(..7)).map(|_| NAMES[rng.usize(..NAMES.len())]).collect();
+            let members: Vec<_> = (0..6)
+                .map(|_| format!("{:?}{}:1", NAMES[rng.usize(..NAMES.len())], [" ", ""][rng.usize(..2)]))
+                .collect();
+            let text = format!("{{{}}}", members.join(",")).replacen('a', ["a", r"\u0061"][rng.usize(..2)], 1);
+            let (table, arena) = (Names::new(&names), Arena::new());
+            json::parse(&text, json::Dialect::STRICT, &arena).unwrap().each_member(|head, key, _| {
+                let text = key.string(&arena).unwrap();
+                let exact = names.iter().rposition(|&name| name == text).map(Match::Exact);
+                let other = names.iter().rposition(|name| name.to_lowercase() == text.to_lowercase());
+                let expected = exact.or(other.map(Match::OtherCase)).unwrap_or(Match::None);
+                assert_eq!(
+                    [table.find(key, &arena), table.find_by_head(head, key, &arena)],
+                    [expected; 2],
+                    "{text} in {names:?}"
+                );
+            });
+        });
+    }
 }

@@ -8,6 +8,7 @@ mod number;
 mod quotes;
 mod time;
 
+use crate::simd::{ONES, bits};
 use fearless_simd::{Level, dispatch, prelude::*, u8x32, u32x8, u64x4};
 use fearless_simd_macros::simd;
 
@@ -21,16 +22,6 @@ pub const ROWS: usize = 64;
 #[inline]
 pub fn first_rows(rows: usize) -> u64 {
     u64::MAX.checked_shr((ROWS - rows) as u32).unwrap_or(0)
-}
-
-/// The rows whose bits are set, in order.
-#[inline]
-pub fn each_row(mut rows: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let row = (rows != 0).then_some(rows.trailing_zeros() as usize % ROWS);
-        rows &= rows.wrapping_sub(1);
-        row
-    })
 }
 
 /// Where a field is in its window: the start in the low half, and the end in the high half.
@@ -108,7 +99,7 @@ impl Outcome {
     /// Tries the declined fields one at a time.
     #[inline]
     fn or_each(mut self, fields: Fields, words: &mut [u64; ROWS], convert: impl Fn(&[u8]) -> Option<u64>) -> Outcome {
-        for row in each_row(first_rows(fields.rows) & !self.converted & !self.empty) {
+        for row in bits(first_rows(fields.rows) & !self.converted & !self.empty) {
             if let Some(word) = convert(Span(fields.spans[row]).of(fields.text)) {
                 words[row] = word;
                 self.converted |= 1 << row;
@@ -170,9 +161,6 @@ const LANES: usize = 4;
 
 /// The most bytes of a field that are gathered.
 const REACH: usize = 24;
-
-/// A 1 in each byte of a word.
-const ONES: u64 = u64::MAX / 255;
 
 /// The fields of one vector.
 #[derive(Clone, Copy)]

@@ -3,8 +3,11 @@
 use fearless_simd::{f64x4, i16x16, i64x4, prelude::*, u8x32, u16x16};
 use fearless_simd_macros::simd;
 
-use super::{Fields, LANES, Lanes, ONES, Outcome, ROWS, Span, Words, bytes_above, each_row, each_vector, ones_where};
-use crate::number::parse_integer;
+use super::{Fields, LANES, Lanes, Outcome, ROWS, Span, Words, bytes_above, each_vector, ones_where};
+use crate::{
+    number::parse_integer,
+    simd::{ONES, bits},
+};
 
 const ZEROS: u64 = b'0' as u64 * ONES;
 
@@ -165,7 +168,7 @@ pub(super) fn long_double(field: &[u8]) -> Option<u64> {
 
 /// Declines each double that lies halfway between two floats, since rounding it again may go the wrong way.
 pub(super) fn to_floats(mut outcome: Outcome, words: &[u64; ROWS]) -> Outcome {
-    for row in each_row(outcome.converted) {
+    for row in bits(outcome.converted) {
         outcome.converted ^= u64::from(words[row] << 35 == 1 << 63) << row;
     }
     outcome

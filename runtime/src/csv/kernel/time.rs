@@ -3,7 +3,8 @@
 use fearless_simd::{prelude::*, u16x16};
 use fearless_simd_macros::simd;
 
-use super::{Fields, Lanes, Outcome, ROWS, Span, Words, above, bytes_above, each_row, each_vector, ones_where, times};
+use super::{Fields, Lanes, Outcome, ROWS, Span, Words, above, bytes_above, each_vector, ones_where, times};
+use crate::simd::bits;
 
 const fn word(bytes: &[u8; 8]) -> u64 {
     u64::from_le_bytes(*bytes)
@@ -91,7 +92,7 @@ pub(super) fn seconds<S: Simd>(simd: S, fields: Fields, joins: [u8; 2], rest: u1
 /// Adds what follows the second to the words that [`seconds`] gave.
 pub(super) fn add_the_rest(mut outcome: Outcome, fields: Fields, zoned: bool, words: &mut [u64; ROWS]) -> Outcome {
     if fields.any_longer_than(TO_THE_SECOND as u16) {
-        for row in each_row(outcome.converted) {
+        for row in bits(outcome.converted) {
             let rest = Span(fields.spans[row]).of(fields.text).get(TO_THE_SECOND..);
             match rest.and_then(|rest| after_the_second(rest, zoned)) {
                 Some(micros) => words[row] = words[row].wrapping_add_signed(micros),
