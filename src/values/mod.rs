@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 
 pub use decimal::Decimal;
 use jiff::{SignedDuration, Timestamp, civil};
-use sparkql_runtime::{self as rt, Error, Field, Result, Type, Value, cast};
+use sparkql_runtime::{
+    self as rt, Error, Field, Result, Type, Value, cast,
+    datetime::{Clock, Date, days_of},
+};
 pub use variant::Variant;
 
 pub(crate) const EPOCH_DAY: civil::Date = civil::date(1970, 1, 1);
@@ -129,14 +132,25 @@ from_values! {
     Variant, Variant::default(), { Value::Variant(held) => Some(Variant::copy_of(held)) };
     Timestamp, Timestamp::UNIX_EPOCH, { Value::I64(micros) => Timestamp::from_microsecond(micros).ok() };
     SignedDuration, SignedDuration::ZERO, { Value::I64(micros) => Some(SignedDuration::from_micros(micros)) };
-    civil::Date, EPOCH_DAY, {
-        Value::I32(days) => EPOCH_DAY.checked_add(SignedDuration::from_hours(24 * i64::from(days))).ok()
-    };
-    civil::DateTime, EPOCH, { Value::I64(micros) => EPOCH.checked_add(SignedDuration::from_micros(micros)).ok() };
+    civil::Date, EPOCH_DAY, { Value::I32(days) => date(days) };
+    civil::DateTime, EPOCH, { Value::I64(micros) => date_time(micros) };
     Interval, Interval::default(), {
         Value::I32(months) => Some(Interval { months, days: 0, micros: 0 }),
         Value::Interval(rt::Interval { months, days, micros }) => Some(Interval { months, days, micros })
     };
+}
+
+#[inline]
+fn date(days: i32) -> Option<civil::Date> {
+    let Date { year, month, day } = Date::of(days);
+    civil::Date::new(year.try_into().ok()?, month as i8, day as i8).ok()
+}
+
+#[inline]
+fn date_time(micros: i64) -> Option<civil::DateTime> {
+    let Clock { hour, minute, second, micro } = Clock::of(micros);
+    let time = civil::Time::new(hour as i8, minute as i8, second as i8, micro as i32 * 1000).ok()?;
+    Some(date(days_of(micros))?.to_datetime(time))
 }
 
 impl<T: FromValue> FromValue for Option<T> {

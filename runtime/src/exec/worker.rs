@@ -10,7 +10,7 @@ use std::{
     thread,
 };
 
-use super::{Context, context::CORES};
+use super::{Context, context::CORES, locked};
 use crate::{Error, Result};
 
 /// One thread of a pipeline.
@@ -120,7 +120,7 @@ impl Drop for Permit {
 
 impl Crew {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 }
 

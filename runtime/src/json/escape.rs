@@ -2,12 +2,12 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{dispatch, prelude::*, u8x64};
+use fearless_simd::{prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
 use crate::{
     Arena,
-    simd::{self, bits},
+    simd::{self, bits, dispatch},
 };
 
 #[derive(Clone, Copy, Debug)]

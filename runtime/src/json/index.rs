@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::{
     MAX_LENGTH,
@@ -13,7 +13,7 @@ use super::{
     skeleton::{Declined, Skeleton},
     tokens::{self, Listing, Tokens},
 };
-use crate::simd;
+use crate::simd::{self, dispatch};
 
 /// The memory that the kernels work in. Keep one for each thread.
 ///

@@ -31,7 +31,7 @@ impl Writer {
 
     /// Writes the one spelling that `value` shares with all that equal it.
     pub(crate) fn put_canonical(&mut self, value: Value) {
-        self.put_value(value, true);
+        self.put_value(&value, true);
     }
 
     /// Seven bits a byte, lowest first.
@@ -50,8 +50,22 @@ impl Writer {
         self.put(value);
     }
 
-    fn put_value(&mut self, value: Value, canonical: bool) {
-        match value {
+    /// The loop takes each value in place. A copy would wait for the narrow stores that have just made it.
+    fn put_values(&mut self, values: &[Value], canonical: bool) {
+        self.put_length(values.len());
+        values.iter().for_each(|value| self.put_value(value, canonical));
+    }
+
+    fn put_entries(&mut self, entries: Map, canonical: bool) {
+        self.put_length(entries.len());
+        for (key, value) in canonical.then(|| value::by_key(entries)).as_deref().unwrap_or(entries) {
+            [key, value].into_iter().for_each(|part| self.put_value(part, canonical));
+        }
+    }
+
+    #[inline(always)]
+    fn put_value(&mut self, value: &Value, canonical: bool) {
+        match *value {
             Value::Null => self.bytes.push(NULL),
             Value::Bool(value) => self.put_tagged(BOOL, value),
             Value::I8(value) => self.put_tagged(I8, value),
@@ -69,17 +83,11 @@ impl Writer {
             Value::Variant(value) => self.put_tagged(VARIANT, value),
             Value::List(values) => {
                 self.bytes.push(LIST);
-                self.put_length(values.len());
-                values.iter().for_each(|&value| self.put_value(value, canonical));
+                self.put_values(values, canonical);
             }
             Value::Map(entries) => {
-                let sorted = canonical.then(|| value::by_key(entries));
                 self.bytes.push(MAP);
-                self.put_length(entries.len());
-                for &(key, value) in sorted.as_deref().unwrap_or(entries) {
-                    self.put_value(key, canonical);
-                    self.put_value(value, canonical);
-                }
+                self.put_entries(entries, canonical);
             }
         }
     }
@@ -132,6 +140,28 @@ impl<'a> Reader<'a> {
                 return length;
             }
             shift += 7;
+        }
+    }
+
+    /// Leaves `place` as it is for a null.
+    #[inline(always)]
+    fn read_value(&mut self, place: &mut Value<'a>, arena: &'a Arena) {
+        match self.array() {
+            [BOOL] => *place = Value::Bool(self.get(arena)),
+            [I8] => *place = Value::I8(self.get(arena)),
+            [I16] => *place = Value::I16(self.get(arena)),
+            [I32] => *place = Value::I32(self.get(arena)),
+            [I64] => *place = Value::I64(self.get(arena)),
+            [I128] => *place = Value::I128(self.get(arena)),
+            [F32] => *place = Value::F32(self.get(arena)),
+            [F64] => *place = Value::F64(self.get(arena)),
+            [STR] => *place = Value::Str(self.get(arena)),
+            [BYTES] => *place = Value::Bytes(self.get(arena)),
+            [INTERVAL] => *place = Value::Interval(self.get(arena)),
+            [VARIANT] => *place = Value::Variant(self.get(arena)),
+            [LIST] => *place = Value::List(self.get(arena)),
+            [MAP] => *place = Value::Map(self.get(arena)),
+            _ => {}
         }
     }
 
@@ -249,22 +279,20 @@ impl<'a> Codec<'a> for Variant<'a> {
 
 impl<'a> Codec<'a> for List<'a> {
     fn write(self, out: &mut Writer) {
-        out.put_length(self.len());
-        self.iter().for_each(|&value| out.put(value));
+        out.put_values(self, false);
     }
 
     fn read(input: &mut Reader<'a>, arena: &'a Arena) -> Self {
-        arena.collect((0..input.length()).map(|_| input.get(arena)))
+        let (values, mut rest) = (arena.filled(input.length(), Value::Null), *input);
+        values.iter_mut().for_each(|place| rest.read_value(place, arena));
+        *input = rest;
+        values
     }
 }
 
 impl<'a> Codec<'a> for Map<'a> {
     fn write(self, out: &mut Writer) {
-        out.put_length(self.len());
-        for &(key, value) in self {
-            out.put(key);
-            out.put(value);
-        }
+        out.put_entries(self, false);
     }
 
     fn read(input: &mut Reader<'a>, arena: &'a Arena) -> Self {
@@ -304,28 +332,13 @@ const LIST: u8 = 13;
 const MAP: u8 = 14;
 
 impl<'a> Codec<'a> for Value<'a> {
-    #[inline]
     fn write(self, out: &mut Writer) {
-        out.put_value(self, false);
+        out.put_value(&self, false);
     }
 
     fn read(input: &mut Reader<'a>, arena: &'a Arena) -> Self {
-        match input.array() {
-            [BOOL] => Value::Bool(input.get(arena)),
-            [I8] => Value::I8(input.get(arena)),
-            [I16] => Value::I16(input.get(arena)),
-            [I32] => Value::I32(input.get(arena)),
-            [I64] => Value::I64(input.get(arena)),
-            [I128] => Value::I128(input.get(arena)),
-            [F32] => Value::F32(input.get(arena)),
-            [F64] => Value::F64(input.get(arena)),
-            [STR] => Value::Str(input.get(arena)),
-            [BYTES] => Value::Bytes(input.get(arena)),
-            [INTERVAL] => Value::Interval(input.get(arena)),
-            [VARIANT] => Value::Variant(input.get(arena)),
-            [LIST] => Value::List(input.get(arena)),
-            [MAP] => Value::Map(input.get(arena)),
-            _ => Value::Null,
-        }
+        let mut value = Value::Null;
+        input.read_value(&mut value, arena);
+        value
     }
 }

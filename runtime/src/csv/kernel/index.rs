@@ -3,11 +3,11 @@
 //! Every line end ends a record here, even inside quotes. So a stray quote spoils only its own line, and a record that
 //! spans lines is left to the plain parser.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x64, u16x8};
+use fearless_simd::{Level, prelude::*, u8x64, u16x8};
 use fearless_simd_macros::simd;
 
 use super::{Span, Spans};
-use crate::simd::prefix_xor;
+use crate::simd::{dispatch, prefix_xor};
 
 /// The most text that is indexed at once. Its positions fit in 16 bits.
 pub const WINDOW: usize = 60 << 10;

@@ -8,8 +8,8 @@ mod number;
 mod quotes;
 mod time;
 
-use crate::simd::{ONES, bits};
-use fearless_simd::{Level, dispatch, prelude::*, u8x32, u32x8, u64x4};
+use crate::simd::{ONES, bits, dispatch};
+use fearless_simd::{Level, prelude::*, u8x32, u32x8, u64x4};
 use fearless_simd_macros::simd;
 
 pub use index::{Index, Marks, WINDOW};

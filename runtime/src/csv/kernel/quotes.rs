@@ -1,9 +1,9 @@
 //! Makes each doubled quote of a field one.
 
-use fearless_simd::{Level, dispatch, mask8x32, prelude::*, u8x32};
+use fearless_simd::{Level, mask8x32, prelude::*, u8x32};
 use fearless_simd_macros::simd;
 
-use crate::simd::{padded, prefix_xor};
+use crate::simd::{dispatch, padded, prefix_xor};
 
 /// The field is the first `length` bytes of `text`, and all its quotes are in pairs.
 pub fn undouble<'a>(level: Level, text: &[u8], length: usize, quote: u8, room: &'a mut Vec<u8>) -> &'a [u8] {

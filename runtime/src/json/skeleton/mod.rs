@@ -9,9 +9,10 @@ mod learn;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::tokens::Tokens;
+use crate::simd::dispatch;
 
 /// The most bytes and tokens in a step. A longer stretch takes several.
 const STEP_BYTES: usize = 32;
