@@ -84,6 +84,19 @@ fn check_lists_every_mistake() {
 }
 
 #[test]
+fn check_knows_the_options_of_a_connectors_writer() {
+    for (storage, words) in [
+        ("parquet OPTIONS (compression 'lzo')", "CODEC_NOT_AVAILABLE"),
+        ("parquet OPTIONS (compresion 'zstd')", "no option 'compresion'"),
+        ("arrow OPTIONS (compression 'snappy')", "'snappy'"),
+    ] {
+        let script = format!("INSERT OVERWRITE DIRECTORY 'out' USING {storage} SELECT 1 AS n");
+        let (status, _, said) = outcome(sparkql().args(["check", "-e", &script]));
+        assert!(status == 1 && said.contains(words), "{said}");
+    }
+}
+
+#[test]
 fn schema_prints_sparks_tree() {
     let tree = "root\n |-- id: long (nullable = false)\n |-- tags: array (nullable = false)\n |    |-- element: string (containsNull = true)\n";
     assert_eq!(outcome(sparkql().args(["schema", "-e", "SELECT id, array('a', NULL) AS tags FROM range(1)"])).1, tree);

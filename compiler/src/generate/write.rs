@@ -44,24 +44,23 @@ impl Generator<'_> {
 
     /// An `rt::write::Files`, made by its function `how`.
     fn files(&mut self, statement: &Statement, write: &Write, how: TokenStream) -> Result<Ident> {
-        let (format, check): (_, Option<output::Format>) = match write.format {
-            Format::Csv => (quote!(rt::output::csv), Some(output::csv)),
-            Format::Json => (quote!(rt::output::json), Some(output::json)),
-            Format::Text => (quote!(rt::output::text), Some(output::text)),
-            Format::Parquet => (quote!(sparkql_parquet::write::format), None),
-            Format::Arrow => (quote!(sparkql_arrow::write::file_format), None),
+        // What is known now is refused now. A connector is not at hand, so it checks the columns when the program runs.
+        let stored = statement.query.columns.iter().enumerate().filter(|(at, _)| !write.partition_by.contains(at));
+        let stored: Vec<_> = stored.map(|(_, column)| column.described()).collect();
+        let known = write.options.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
+        let known = Options::new(&known.collect::<Vec<_>>());
+        let check = |format: output::Format| format(&stored, &known, Zone::UTC).map(drop);
+        let (format, checked) = match write.format {
+            Format::Csv => (quote!(rt::output::csv), check(output::csv)),
+            Format::Json => (quote!(rt::output::json), check(output::json)),
+            Format::Text => (quote!(rt::output::text), check(output::text)),
+            Format::Parquet => (quote!(sparkql_parquet::write::format), output::parquet_codec(&known).map(drop)),
+            Format::Arrow => (quote!(sparkql_arrow::write::file_format), output::arrow_codec(&known).map(drop)),
             Format::Delta | Format::DeltaHistory | Format::DeltaDetail => {
                 return Err(Diagnostic::unsupported("writing to a Delta table", statement.span));
             }
         };
-        // What is known now is refused now. A connector is not at hand, and does that before the statement reads a row.
-        if let Some(check) = check {
-            let stored = statement.query.columns.iter().enumerate().filter(|(at, _)| !write.partition_by.contains(at));
-            let stored: Vec<_> = stored.map(|(_, column)| column.described()).collect();
-            let known = write.options.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
-            check(&stored, &Options::new(&known.collect::<Vec<_>>()), Zone::UTC)
-                .map_err(Diagnostic::at(statement.span))?;
-        }
+        checked.map_err(Diagnostic::at(statement.span))?;
 
         let (columns, options, zone) =
             (self.result_columns(&statement.query), self.options(&write.options)?, self.zone());

@@ -1,5 +1,6 @@
 //! Formats for a result's rows. Where the bytes go is not known here.
 
+mod columnar;
 mod table;
 mod text;
 
@@ -8,6 +9,7 @@ use std::{
     sync::Arc,
 };
 
+pub use columnar::{Codec, arrow_codec, parquet_codec};
 pub use table::Screen;
 pub use text::{csv, json, table, text};
 

@@ -16,7 +16,7 @@ use sparkql_runtime::{
     Column, Lane, Options, Result, Worker,
     datetime::Zone,
     exec::locked,
-    output::{Encoding, Output, write_failure},
+    output::{Codec, Encoding, Output, arrow_codec, write_failure},
 };
 
 use super::{BatchSink, failure, schema_of};
@@ -39,14 +39,11 @@ struct Ipc {
 
 impl Ipc {
     fn new(columns: &[Column], options: &Options, zone: &Zone) -> Result<Ipc> {
-        options.check_names("the Arrow writer", &[&["path", "compression"]])?;
-        let codecs = [
-            ("none", None),
-            ("uncompressed", None),
-            ("lz4", Some(CompressionType::LZ4_FRAME)),
-            ("zstd", Some(CompressionType::ZSTD)),
-        ];
-        let codec = options.choice("compression", &codecs)?.flatten();
+        let codec = match arrow_codec(options)? {
+            Codec::Lz4 => Some(CompressionType::LZ4_FRAME),
+            Codec::Zstd => Some(CompressionType::ZSTD),
+            _ => None,
+        };
         let options = IpcWriteOptions::default().try_with_compression(codec).map_err(failure)?;
         Ok(Ipc { schema: schema_of(columns, zone), options, is_stream: false })
     }

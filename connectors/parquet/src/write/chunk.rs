@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use bytes::Bytes;
 use parquet::file::metadata::{ColumnChunkMetaData, ColumnChunkMetaDataBuilder};
-use sparkql_runtime::{Error, Result};
+use sparkql_runtime::{Error, Result, output::Codec};
 
 use super::{
     block::{self, Section},
     bounds,
-    codec::Codec,
+    codec::described,
     dictionary::Dictionary,
     entries::{Buffer, Entries},
     page::{self, Encoded, PageEncoder, Summary},
@@ -78,7 +78,7 @@ impl Encoder {
         pages.end_page()?;
         let Pages { made: pages, summary, extremes, .. } = pages;
         let metadata = ColumnChunkMetaData::builder(self.schema.described.column(position))
-            .set_compression(self.codec.described())
+            .set_compression(described(self.codec))
             .set_encodings(summary.encodings())
             .set_num_values(summary.count as i64)
             .set_total_compressed_size(pages.iter().map(|page| page.len() as i64).sum())

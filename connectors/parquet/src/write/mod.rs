@@ -33,13 +33,12 @@ use sparkql_runtime::{
     Column, Context, Error, Lane, Options, Result, Value, Worker,
     datetime::Zone,
     exec::locked,
-    output::{Encoding, Output},
+    output::{Encoding, Output, parquet_codec},
 };
 
 use self::{
     backlog::{Backlog, RowGroup},
     chunk::Encoder,
-    codec::Codec,
     gather::{Gathered, Gatherer},
     page::PageEncoder,
     schema::Schema,
@@ -49,9 +48,9 @@ use self::{
 
 /// The [`Format`](sparkql_runtime::output::Format) of Parquet.
 pub fn format(columns: &[Column], options: &Options, _: &Zone) -> Result<Arc<dyn Encoding>> {
-    options.check_names("the Parquet writer", &[&["path", "mergeSchema"], Codec::OPTIONS])?;
+    let codec = parquet_codec(options)?;
     Ok(Arc::new(Parquet {
-        encoder: Encoder::new(Schema::new(columns)?, Codec::chosen(options)?),
+        encoder: Encoder::new(Schema::new(columns)?, codec),
         footer_entries: spark::footer_entries(columns),
         context: OnceLock::new(),
         gatherer: Mutex::default(),
@@ -74,7 +73,7 @@ struct Parquet {
 
 impl Encoding for Parquet {
     fn extension(&self) -> String {
-        self.encoder.codec.extension().to_owned()
+        codec::extension(self.encoder.codec).to_owned()
     }
 
     fn start(self: Arc<Self>, out: Box<dyn Write + Send>) -> Result<Arc<dyn Output>> {

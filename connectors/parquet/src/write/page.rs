@@ -8,10 +8,13 @@ use parquet::{
     column::page::{CompressedPage, Page, PageWriter},
     file::writer::{SerializedPageWriter, TrackedWrite},
 };
-use sparkql_runtime::{Result, output::write_failure};
+use sparkql_runtime::{
+    Result,
+    output::{Codec, write_failure},
+};
 
 use super::{
-    codec::Codec,
+    codec::compress,
     entries::Entries,
     failure, pack,
     schema::{Kind, Leaf},
@@ -107,7 +110,7 @@ struct Compressor {
 impl Compressor {
     fn page(&mut self, body: &[u8], describe: impl FnOnce(Bytes) -> Page) -> Result<Encoded> {
         const HEADER_SIZE: usize = 40;
-        let length = self.codec.compress(body, &mut self.room).map_err(write_failure)?;
+        let length = compress(self.codec, body, &mut self.room).map_err(write_failure)?;
         let (room, mut out) =
             (Bytes::from(mem::take(&mut self.room)), TrackedWrite::new(Vec::with_capacity(HEADER_SIZE + length)));
         let page = CompressedPage::new(describe(room.slice(..length)), body.len());
