@@ -981,3 +981,23 @@ DECLARE OR REPLACE today = current_date;
 SELECT max(datediff(current_date, today)) AS days, count(*) AS n FROM VALUES (now()), (current_date) GROUP BY col1 <= now();
 -- schema: struct<days:int,n:bigint>
 -- row: [0, 2]
+
+-- case: words-for-moments
+SET TIME ZONE 'Asia/Tokyo';
+SELECT DATE 'today' = current_date() AS a, TIMESTAMP 'Yesterday' = CAST(current_date() - 1 AS TIMESTAMP) AS b,
+  datediff(CAST(' tomorrow ' AS DATE), DATE 'now') AS c, try_cast('now' AS TIMESTAMP) > TIMESTAMP '2020-01-01' AS d,
+  CAST('epoch' AS TIMESTAMP) AS e, TIMESTAMP_NTZ 'epoch' AS f, DATE 'epoch';
+-- schema: struct<a:boolean,b:boolean,c:int,d:boolean,e:timestamp,f:timestamp_ntz,DATE '1970-01-01':date>
+-- row: [true, true, 1, true, "1970-01-01T09:00:00.000000+09:00", "1970-01-01T00:00:00.000000", "1970-01-01"]
+
+-- case: names-of-casts-to-nested-types-and-of-rewritten-calls
+SELECT CAST(array(1) AS ARRAY<STRING>), try_cast(NULL AS MAP<INT, INT>), reduce(array(1), 0, (a, b) -> a + b),
+  to_char(DATE '2020-01-01', 'y'), 0.00000001, 1.50;
+-- schema: struct<array(1):array<string>,NULL:map<int,int>,reduce(array(1), 0, lambdafunction((namedlambdavariable() + namedlambdavariable()), namedlambdavariable(), namedlambdavariable()), lambdafunction(namedlambdavariable(), namedlambdavariable())):int,date_format(DATE '2020-01-01', y):string,1E-8:decimal(8,8),1.50:decimal(3,2)>
+-- row: [["1"], null, 1, "2020", 1E-8, 1.50]
+
+-- case: functions-of-strings-are-constants
+SELECT named_struct(upper('a'), 1, trim(replace(' b-c ', '-', '_')), 2) AS s, from_json('{"a": 1}', lower('A INT')) AS j,
+  round(1.2345, length('ab')) AS r;
+-- schema: struct<s:struct<A:int,b_c:int>,j:struct<a:int>,r:decimal(4,2)>
+-- row: [{"A":1,"b_c":2}, {"a":1}, 1.23]

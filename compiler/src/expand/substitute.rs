@@ -265,12 +265,7 @@ impl Rewriter for Substitution<'_> {
     }
 
     fn relation(&mut self, relation: &mut Relation) -> Result<(), Full> {
-        let sees_neighbours = matches!(
-            relation.kind,
-            RelationKind::Step { .. }
-                | RelationKind::Subquery { lateral: true, .. }
-                | RelationKind::Function { lateral: true, .. }
-        );
+        let sees_neighbours = relation.kind.is_lateral() || matches!(relation.kind, RelationKind::Step { .. });
         self.seeing_columns(sees_neighbours || self.sees_outer_columns, |this| relation.walk_children_mut(this))
     }
 

@@ -60,8 +60,11 @@ impl Decorrelator<'_> {
                     let (side, other) =
                         if on_right { (&mut join.right, ids_of(&join.left)) } else { (&mut join.left, right.clone()) };
                     if condition.any(&|part| matches!(part.op, Op::Subquery(_)) && reads_any(part, &other)) {
-                        let what = "a subquery in an outer join's condition that reads both sides";
-                        return Err(Diagnostic::unsupported(what, condition.span));
+                        return Err(Diagnostic::new(
+                            "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION",
+                            "a subquery in an outer join's condition cannot read both sides",
+                            condition.span,
+                        ));
                     }
                     self.lift(condition, side)?;
                 }

@@ -42,7 +42,7 @@ pub struct Recursion<'e> {
     around: Ctes<'e>,
 }
 
-pub type Resolve<'r, 'a> = &'r mut dyn FnMut(&mut Resolver<'a>, Env) -> Result<Table>;
+type Resolve<'r, 'a> = &'r mut dyn FnMut(&mut Resolver<'a>, Env) -> Result<Table>;
 
 impl<'a> Resolver<'a> {
     /// Calls `body` with the definitions of `query` in sight.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Expr, FileSource, Format, Op, Plan, Query, Read, Scan, Script, Statement, Target},
+    plan::{Expr, FileSource, Format, Op, Plan, Query, Read, Scan, Script, Statement, Target, path_among},
     source,
     syntax::{self, Call, Ident, Property},
     typing,
@@ -187,11 +187,6 @@ fn declared_schema(value: &Expr) -> Result<Vec<Column>> {
     Ok(columns)
 }
 
-/// The `path` option, among `options`.
-pub fn path_of(options: &[(String, Expr)]) -> Option<&Expr> {
-    options.iter().find(|(key, _)| key.eq_ignore_ascii_case("path")).map(|(_, path)| path)
-}
-
 /// Whether one path may lead to files that the other does.
 pub fn overlap(one: &Expr, other: &Expr) -> bool {
     fn folder(path: &str) -> &Path {
@@ -210,7 +205,7 @@ pub fn paths_read(plan: &Plan) -> Vec<Expr> {
     let mut paths = Vec::new();
     plan.visit(&mut |plan| {
         if let Plan::Scan(scan) = plan {
-            paths.extend(path_of(&scan.source.options).cloned());
+            paths.extend(path_among(&scan.source.options).cloned());
         }
         paths.extend(plan.exprs().into_iter().flat_map(paths_read_in));
     });

@@ -29,6 +29,9 @@ impl Resolver<'_> {
             RelationKind::Table { name, options, .. } => self.table(name, options, env)?,
             RelationKind::Subquery { query, .. } => self.query(query, env)?.qualified(None),
             RelationKind::Function { call, .. } => self.table_function(call, env, span)?,
+            RelationKind::Generator { generator, .. } => self
+                .block(env, &Namespace::default(), Clause::Other("FROM"))
+                .special_generator(generator, false, span)?,
             RelationKind::Step { input, step } => {
                 let input = with_stack(|| self.relation(input, env))?;
                 self.step(input, step, env, span)?

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Diagnostic, Result, Span,
     plan::{Column, Expr, Generate, Plan, Query},
-    syntax::{Call, ExprKind, Item},
+    syntax::{self, Call, ExprKind, Generator, Item},
     typing::{self, Scope},
 };
 
@@ -122,6 +122,51 @@ impl Block<'_, '_> {
         Ok(query.into())
     }
 
+    /// `outer` is as for [`Block::generator`].
+    pub fn special_generator(&mut self, generator: &Generator, outer: bool, span: Span) -> Result<Table> {
+        let query = match generator {
+            Generator::Unnest { arrays, ordinality } => self.unnest(arrays, *ordinality, outer, span)?,
+            Generator::JsonTable { text, path, columns, fails } => {
+                let rows = self.json_rows(text, path, *fails, span)?;
+                let (plan, ordinality, row) = self.numbered(rows, outer)?;
+                self.projected(plan, self.json_columns(columns, &ordinality, &row)?)
+            }
+        };
+        Ok(query.into())
+    }
+
+    fn unnest(&mut self, arrays: &[syntax::Expr], numbers: bool, outer: bool, span: Span) -> Result<Query> {
+        let mut arrays = typing::arguments(self, arrays)?;
+        if let Some(other) = arrays.iter().find(|array| !matches!(array.ty, Type::Array(_))) {
+            let message = format!("UNNEST takes arrays, and this is {}", other.ty.sql());
+            return Err(Diagnostic::new("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", message, other.span));
+        }
+        let is_alone = arrays.len() == 1;
+        let elements = if is_alone {
+            arrays.remove(0)
+        } else {
+            let or_empty = |array| self.call("coalesce", vec![array, self.call("array", Vec::new(), span)?], span);
+            self.call("arrays_zip", arrays.into_iter().map(or_empty).collect::<Result<_>>()?, span)?
+        };
+        let (plan, ordinality, element) = self.numbered(elements, outer)?;
+        let mut values = if is_alone {
+            vec![("col".to_owned(), element)]
+        } else {
+            let fields = star::fields(&element, span)?.into_iter().enumerate();
+            fields.map(|(position, field)| (format!("col{position}"), field.value)).collect()
+        };
+        values.extend(numbers.then(|| ("ordinality".to_owned(), ordinality)));
+        Ok(self.projected(plan, values))
+    }
+
+    /// A row for each element of `array`, its number from 1, and the element.
+    fn numbered(&self, array: Expr, outer: bool) -> Result<(Plan, Expr, Expr)> {
+        let span = array.span;
+        let Query { plan, columns } = self.explode("posexplode", Kind::PosExplode, array, outer)?;
+        let [position, element] = [0, 1].map(|at| Expr::column(columns[at], span));
+        Ok((plan, self.call("+", vec![position, Expr::integer(1, Type::BigInt, span)], span)?, element))
+    }
+
     fn explode(&self, name: &str, kind: Kind, mut collection: Expr, outer: bool) -> Result<Query> {
         let column = |name, ty, nullable: bool| self.ids().column(name, ty, nullable || outer);
         let span = collection.span;
@@ -149,8 +194,9 @@ impl Block<'_, '_> {
         Ok(self.projected(plan, fields.into_iter().map(|field| (field.name.to_owned(), field.value))))
     }
 
-    fn projected(&self, plan: Plan, values: impl Iterator<Item = (String, Expr)>) -> Query {
-        let values: Vec<_> = values.map(|(name, value)| (self.ids().column_for(&name, &value), value)).collect();
+    fn projected(&self, plan: Plan, values: impl IntoIterator<Item = (String, Expr)>) -> Query {
+        let values: Vec<_> =
+            values.into_iter().map(|(name, value)| (self.ids().column_for(&name, &value), value)).collect();
         Query { columns: values.iter().map(|&(column, _)| column).collect(), plan: plan.project(values) }
     }
 
@@ -198,7 +244,7 @@ impl Block<'_, '_> {
             Ok((format!("c{position}"), typing::subscript(Expr::column(column, span), index, span)?))
         };
         let values = (0..width).map(value).collect::<Result<Vec<_>>>()?;
-        Ok(self.projected(Plan::unit().project(vec![(column, tuple)]), values.into_iter()))
+        Ok(self.projected(Plan::unit().project(vec![(column, tuple)]), values))
     }
 }
 

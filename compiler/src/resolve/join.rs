@@ -18,23 +18,12 @@ use crate::{
 
 impl Resolver<'_> {
     pub(super) fn join(&mut self, left: Table, join: &Join, env: Env) -> Result<Table> {
-        let is_lateral = matches!(
-            join.right.kind,
-            RelationKind::Subquery { lateral: true, .. } | RelationKind::Function { lateral: true, .. }
-        );
-        if !is_lateral {
+        if !join.right.kind.is_lateral() {
             let right = self.relation(&join.right, env)?;
             return self.joined(left, right, join, false, env);
         }
         check_lateral(join)?;
-        if let RelationKind::Function { call, .. } = &join.right.kind
-            && is_generator(&call.name.text)
-            && (join.kind == JoinKind::Inner || is_unconditional(&join.condition))
-        {
-            let mut block = self.block(env, &left.names, Clause::Other("FROM"));
-            // With no `ON` at all, Spark leaves out a row that has nothing to give, even from a left join.
-            let outer = join.kind == JoinKind::Left && join.condition != JoinCondition::None;
-            let rows = block.generator(call, outer, join.right.span)?;
+        if let Some(rows) = self.generated(&left.names, join, env)? {
             let rows = self.aliased(rows, &join.right)?;
             let names = left.names.all().chain(rows.names.all()).collect();
             let condition = self.on(&join.condition, &names, env)?;
@@ -49,6 +38,23 @@ impl Resolver<'_> {
         let reads = right.plan.outer_columns();
         let lateral = left.names.all().any(|attribute| reads.contains_key(&attribute.column.id));
         self.joined(left, right, join, lateral, env)
+    }
+
+    /// The right side of a lateral join, if it is a generator that can be grafted on the left side.
+    fn generated(&mut self, left: &Namespace, join: &Join, env: Env) -> Result<Option<Table>> {
+        if join.kind != JoinKind::Inner && !is_unconditional(&join.condition) {
+            return Ok(None);
+        }
+        let (mut block, span) = (self.block(env, left, Clause::Other("FROM")), join.right.span);
+        // With no `ON` at all, Spark leaves out a row that has nothing to give, even from a left join.
+        let outer = join.kind == JoinKind::Left && join.condition != JoinCondition::None;
+        Ok(match &join.right.kind {
+            RelationKind::Function { call, .. } if is_generator(&call.name.text) => {
+                Some(block.generator(call, outer, span)?)
+            }
+            RelationKind::Generator { generator, .. } => Some(block.special_generator(generator, outer, span)?),
+            _ => None,
+        })
     }
 
     fn on(&mut self, condition: &JoinCondition, names: &Namespace, env: Env) -> Result<Option<Expr>> {

@@ -1,6 +1,6 @@
 //! The name that Spark gives a column with no alias: its expression, spelled as Spark's own tree prints.
 
-use sparkql_runtime::{Type, Unit, types::quote_if_needed};
+use sparkql_runtime::{Type, Unit, decimal, types::quote_if_needed};
 
 use super::{
     block::{Block, Origin},
@@ -38,6 +38,7 @@ const DEFAULTS: &[(&[&str], usize, &[&str])] = &[
     (&["percentile_approx", "approx_percentile"], 2, &["10000"]),
     (&["listagg", "string_agg"], 1, &["NULL"]),
     (&["lag", "lead"], 1, &["1", "NULL"]),
+    (&["aggregate", "reduce"], 3, &["lambdafunction(namedlambdavariable(), namedlambdavariable())"]),
     (&["ntile"], 0, &["1"]),
     (&["variant_set", "try_variant_set"], 3, &["true"]),
     (&["make_interval", "try_make_interval"], 0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
@@ -216,6 +217,7 @@ impl Printer<'_, '_, '_> {
             ExprKind::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())?
             }
+            ExprKind::Cast { value, ty, .. } if ty.is_nested() => self.expr(value)?,
             ExprKind::Cast { value, ty, or_null } => {
                 format!("{}CAST({} AS {})", if *or_null { "TRY_" } else { "" }, self.expr(value)?, ty.sql())
             }
@@ -276,6 +278,11 @@ impl Printer<'_, '_, '_> {
         let value = typing::expr(self.block, expr)?;
         if let Some(plan::Literal::Bytes(bytes)) = value.as_literal() {
             return Ok(format!("X'{}'", bytes.iter().map(|byte| format!("{byte:02X}")).collect::<String>()));
+        }
+        if let (Some(&plan::Literal::Integer(digits)), Type::Decimal(_, scale)) = (value.as_literal(), value.ty) {
+            let mut text = String::new();
+            decimal::write_scientific(&mut text, digits, scale);
+            return Ok(text);
         }
         let Some(plan::Literal::Str(text)) = self.block.spelled(expr)? else { return Ok(literal.to_string()) };
         Ok(match value.ty {
@@ -357,7 +364,12 @@ impl Printer<'_, '_, '_> {
     }
 
     fn call(&mut self, call: &Call) -> Result<String> {
-        let name = folded(&call.name.text);
+        let mut name = folded(&call.name.text);
+        if let ("to_char" | "to_varchar", [value, _]) = (name.as_str(), call.args.as_slice())
+            && let Some(Type::Date | Type::Timestamp | Type::TimestampNtz) = self.type_of(value)?
+        {
+            name = "date_format".to_owned();
+        }
         let counts_rows =
             name == "count" && !call.distinct && matches!(call.args[..], [Expr { kind: ExprKind::Star { .. }, .. }]);
         let given = call.args.iter().chain(call.named.iter().map(|(_, value)| value));

@@ -12,6 +12,7 @@ mod from;
 mod generator;
 mod group;
 mod join;
+mod json_table;
 mod label;
 mod late_pivot;
 mod namespace;

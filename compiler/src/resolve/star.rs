@@ -37,7 +37,7 @@ impl Block<'_, '_> {
     }
 
     /// `all` without the columns and fields that `except` names.
-    pub fn leave_out(&self, all: Vec<Selected>, except: &[Name]) -> Result<Vec<Selected>> {
+    fn leave_out(&self, all: Vec<Selected>, except: &[Name]) -> Result<Vec<Selected>> {
         let attribute = |each: &Selected| {
             let column = each.value.as_column().unwrap_or_else(|| self.ids().column_for(each.name, &each.value));
             Attribute { column, qualifier: each.qualifier, reach: Reach::Output }

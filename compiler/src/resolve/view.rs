@@ -51,7 +51,7 @@ fn key(name: &[Ident]) -> String {
     folded(&dotted(&name[start..]))
 }
 
-pub fn target_key(target: &Target) -> String {
+fn target_key(target: &Target) -> String {
     let key = key(&target.name.parts);
     if target.global { format!("global_temp.{key}") } else { key }
 }

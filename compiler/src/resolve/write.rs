@@ -7,14 +7,14 @@ use sparkql_runtime::{Column, Type, types::same_name};
 use super::{
     Resolver,
     block::Env,
-    files::{Files, overlap, path_of, paths_read},
+    files::{Files, overlap, paths_read},
     namespace::dotted,
     view::{Entry, check_unique, defined},
     with_suggestion,
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Expr, Format, Query, Statement, Target, Write, WriteMode},
+    plan::{Expr, Format, Query, Statement, Target, Write, WriteMode, path_among},
     syntax::{self, CreateTable, Ident, Insert, Storage},
     typing,
 };
@@ -142,7 +142,7 @@ impl Resolver<'_> {
     }
 
     fn write(&mut self, query: Query, files: Files, mode: WriteMode, span: Span) -> Result<()> {
-        let (Some(format), Some(path)) = (files.format, path_of(&files.options)) else {
+        let (Some(format), Some(path)) = (files.format, path_among(&files.options)) else {
             return Err(Diagnostic::new("INVALID_SQL_SYNTAX.OPTION_IS_INVALID", "there is no path to write to", span));
         };
         check_unique(query.columns.iter().map(|column| (column.name, span)))?;

@@ -1,5 +1,7 @@
 //! Queries and the relations that they read.
 
+use sparkql_runtime::Type;
+
 use super::{Call, Expr, ExprKind, Ident, Item, Name, SortKey, Window};
 use crate::Span;
 
@@ -180,8 +182,38 @@ pub enum RelationKind {
     Subquery { query: Box<Query>, lateral: bool },
     /// `[LATERAL] explode(..)`
     Function { call: Box<Call>, lateral: bool },
+    /// `[LATERAL] UNNEST(..)` or `[LATERAL] JSON_TABLE(..)`
+    Generator { generator: Box<Generator>, lateral: bool },
     /// `input` and then a step. With an alias, this is a join in parentheses or an `UNPIVOT`.
     Step { input: Box<Relation>, step: Box<Step> },
+}
+
+impl RelationKind {
+    /// Whether this may read the columns to its left.
+    pub fn is_lateral(&self) -> bool {
+        use RelationKind::*;
+        matches!(
+            self,
+            Subquery { lateral: true, .. } | Function { lateral: true, .. } | Generator { lateral: true, .. }
+        )
+    }
+}
+
+/// A table function that has a syntax of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Generator {
+    /// `UNNEST(arrays) [WITH ORDINALITY]`
+    Unnest { arrays: Vec<Expr>, ordinality: bool },
+    /// `JSON_TABLE(text, 'path' COLUMNS (..) [ERROR ON ERROR])`
+    JsonTable { text: Expr, path: String, columns: Vec<(Ident, JsonColumn)>, fails: bool },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum JsonColumn {
+    /// `FOR ORDINALITY`
+    Ordinality,
+    /// `type [EXISTS] [PATH 'path']`
+    Path { ty: Type, exists: bool, path: Option<String> },
 }
 
 /// `VERSION AS OF 3` or `TIMESTAMP AS OF '..'`

@@ -252,8 +252,10 @@ children! {
         Self::Table { as_of, options, .. } => [as_of, options],
         Self::Subquery { query, .. } => [query],
         Self::Function { call, .. } => [call],
+        Self::Generator { generator, .. } => [generator],
         Self::Step { input, step } => [input, step],
     }
+    impl for Generator { Self::Unnest { arrays, .. } => [arrays], Self::JsonTable { text, .. } => [text], }
     impl for AsOf { Self::Version(value) | Self::Timestamp(value) => [value], }
     impl for Property { Self { value, .. } => [value], }
     impl for Step {

@@ -3,7 +3,10 @@
 use sparkql_runtime::{
     Arena, Decimal, Error, Type, Value, cast,
     datetime::Zone,
-    function::{arithmetic, array, map},
+    function::{
+        arithmetic, array, map,
+        string::{case, cut, search},
+    },
 };
 
 use super::{coerce::convert, functions::called};
@@ -12,7 +15,8 @@ use crate::{
     plan::{Expr, Literal, OnFailure, Op},
 };
 
-/// The value of `expr` if it is made of literals by casts, `array`, `struct`, `map`, `||`, signs and arithmetic.
+/// The value of `expr` if it is made of literals by casts, `array`, `struct`, `map`, signs, arithmetic and a few
+/// functions of strings.
 pub fn constant(expr: &Expr) -> Result<Option<Literal>> {
     Ok(evaluate(expr, None, &Arena::new())?.and_then(Literal::from_value))
 }
@@ -116,6 +120,11 @@ fn call<'a>(name: &str, call: &Expr, args: &[Value<'a>], arena: &'a Arena) -> Op
             let parts = args.iter().map(|part| part.get()).collect::<Option<Vec<_>>>();
             Ok(Value::or_null(parts.map(|parts| array::concat(&parts, arena))))
         }
+        ("upper" | "ucase", &[Str(text)], _) => Ok(Str(case::upper(text, arena))),
+        ("lower" | "lcase", &[Str(text)], _) => Ok(Str(case::lower(text, arena))),
+        ("trim", &[Str(text)], _) => Ok(Str(cut::trim(text))),
+        ("length", &[Str(text)], _) => Ok(I32(cut::length(text))),
+        ("replace", &[Str(text), Str(old), Str(new)], _) => search::replace(text, old, new, arena).map(Str),
         ("map_from_arrays", &[List(keys), List(values)], _) => map::map_from_arrays(keys, values, ty, arena).map(Map),
         _ => return None,
     })

@@ -81,24 +81,12 @@ fn decimal(text: &str) -> Typed {
 }
 
 fn moment(ty: Type, text: &str, zone: &Zone) -> Typed {
-    if let Some(error) = relative_to_now(ty, text) {
-        return Err(error);
-    }
-    let text_or_epoch = if text.trim().eq_ignore_ascii_case("epoch") { "1970-01-01 00:00:00Z" } else { text };
     let value = match ty {
-        Type::Date => datetime::parse_date(text_or_epoch).map(Value::I32),
-        Type::Timestamp => datetime::parse_timestamp(text_or_epoch, zone).map(Value::I64),
-        _ => datetime::parse_timestamp_ntz(text_or_epoch).map(Value::I64),
+        Type::Date => datetime::parse_date(text).map(Value::I32),
+        Type::Timestamp => datetime::parse_timestamp(text, zone).map(Value::I64),
+        _ => datetime::parse_timestamp_ntz(text).map(Value::I64),
     };
     Ok((ty, value.ok_or_else(|| invalid(ty, text))?))
-}
-
-/// Spark fixes `DATE 'today'` when it parses a query, which for a compiled program would be the wrong day.
-fn relative_to_now(ty: Type, text: &str) -> Option<Error> {
-    let word =
-        ["now", "today", "tomorrow", "yesterday"].into_iter().find(|word| text.trim().eq_ignore_ascii_case(word))?;
-    let error = Error::unsupported(format!("the literal {} '{word}'", ty.sql()));
-    Some(error.with_help("use current_date() or current_timestamp()"))
 }
 
 fn interval_range(negated: bool, text: &str, ty: Type) -> Typed {

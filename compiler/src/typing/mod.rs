@@ -17,10 +17,10 @@ mod walk;
 
 pub use access::{field, subscript};
 pub use bind::{Bound, bind, bind_named};
-pub use coerce::{cast, common_type, implicit_cast, is_orderable, same_shape, store_cast, try_cast, unify};
+pub use coerce::{cast, common_type, implicit_cast, is_orderable, same_shape, store_cast};
 pub use constant::{constant, constant_integer, constant_options, constant_text};
 pub use functions::{call, called, declares, is_function};
-pub use operator::{comparable, compare};
+pub use operator::compare;
 pub use signature::Signature;
 use sparkql_runtime::Type;
 pub use special::{SPECIAL_FORMS, SpecialForm};

@@ -5,7 +5,7 @@ use sparkql_runtime::{Field, Type, decimal::MAX_PRECISION, types::same_name};
 use super::{
     Scope, access,
     bind::{Call, misplaced_lambda},
-    coerce::{cast_node, check_cast, implicit_cast},
+    coerce::{cast_node, check_cast, convert, implicit_cast},
     constant::folded_cast,
     functions::{self, call, declared},
     literal,
@@ -94,7 +94,11 @@ impl<'a> Walk<'a> {
     fn node(&mut self, kind: &ExprKind, expected: Option<Type>, span: Span) -> Result<Expr> {
         let ids = &self.ids.clone();
         match kind {
-            ExprKind::Literal(written) => literal::typed(written, self.scope.zone(), span),
+            ExprKind::Literal(written) => match written {
+                syntax::Literal::Typed(ty, text) => named_moment(text, *ty, span),
+                _ => None,
+            }
+            .unwrap_or_else(|| literal::typed(written, self.scope.zone(), span)),
             ExprKind::Parameter(name) => self.scope.parameter(name, expected),
             ExprKind::Name(name) => self.name(name, span),
             ExprKind::Star { .. } => {
@@ -150,6 +154,9 @@ impl<'a> Walk<'a> {
                 // `try_cast` of a parameter must see the text, and not the error that reading it as `ty` would give.
                 let value = self.expecting(value, Some(if *or_null { Type::String } else { *ty }))?;
                 check_cast(value.ty, *ty, span)?;
+                if let Some(moment) = value.as_str().and_then(|text| named_moment(text, *ty, span)) {
+                    return moment;
+                }
                 if value.ty == *ty && value.as_literal().is_none() {
                     return Ok(value);
                 }
@@ -374,6 +381,26 @@ fn binary(ids: &Ids, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Resul
         _ => return call(ids, op.symbol(), vec![left, right], span),
     };
     Ok(Expr { span, ..compare(comparison, left, right)? })
+}
+
+/// The date or timestamp that a word such as `today` stands for. The clock is the run's, not the compiler's.
+fn named_moment(word: &str, ty: Type, span: Span) -> Option<Result<Expr>> {
+    if !matches!(ty, Type::Date | Type::Timestamp | Type::TimestampNtz) {
+        return None;
+    }
+    let from_today = |days| {
+        let today = declared("current_date", Vec::new(), span)?;
+        declared("date_add", vec![today, Expr::integer(days, Type::Int, span)], span)
+    };
+    let moment = match word.trim().to_ascii_lowercase().as_str() {
+        "epoch" => Ok(Expr::integer(0, ty, span)),
+        "now" => declared("current_timestamp", Vec::new(), span),
+        "yesterday" => from_today(-1),
+        "today" => from_today(0),
+        "tomorrow" => from_today(1),
+        _ => return None,
+    };
+    Some(moment.map(|moment| convert(moment, ty)))
 }
 
 /// A parameter beside a decimal must not be rounded to that decimal's scale: `price > :least` with 9.995.

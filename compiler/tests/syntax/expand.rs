@@ -126,7 +126,9 @@ fn statements_are_routed() {
         "CREATE TEMP VIEW v USING Tubi_Json; CACHE TABLE v; DROP VIEW V; DROP VIEW IF EXISTS w; FROM tubi_json.`a`",
         "CREATE TEMP VIEW v USING json; DROP VIEW V; DROP VIEW IF EXISTS w; FROM json.`a`",
     );
-    for (sql, name) in [("DESC t", "DESCRIBE"), ("show tables", "SHOW")] {
+    for (sql, name) in
+        [("DESC t", "DESCRIBE"), ("show tables", "SHOW"), ("FROM a JOIN b EXACT NEAREST BY DISTANCE x", "NEAREST")]
+    {
         assert_refused(sql, "UNSUPPORTED_FEATURE", name);
     }
     for (sql, command) in [("DESC t", "sparkql schema"), ("EXPLAIN SELECT 1", "sparkql explain")] {

@@ -32,6 +32,7 @@ SELECT a FROM t GROUP BY a, b GROUPING SETS (a, (b));
 SELECT * FROM a, b x NATURAL LEFT OUTER JOIN c CROSS JOIN d FULL JOIN e USING (k) ANTI JOIN (f JOIN g ON TRUE) h ON p;
 SELECT * FROM ((SELECT 1) UNION (SELECT 2)) a, ((SELECT 1) b JOIN c), LATERAL (SELECT a.x), LATERAL explode(y) AS e(z);
 SELECT * FROM t LATERAL VIEW OUTER explode(a) e AS x, y LATERAL VIEW explode(b) AS z LATERAL VIEW inline(c) i WHERE z;
+SELECT * FROM unnest, UNNEST(a, b) WITH ORDINALITY u(x, y, n), LATERAL json_table(x, '$' COLUMNS (path INT EXISTS, error STRING PATH '$.a') NULL ON ERROR) exact;
 SELECT * FROM json.`a/*` j, delta.`d` VERSION AS OF 3, t FOR TIMESTAMP AS OF '2020' u, v WITH (a = 1), read_files('a', sep => ';');
 SELECT * FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (1) a, u TABLESAMPLE (3 ROWS), v TABLESAMPLE (BUCKET 1 OUT OF 4);
 SELECT * FROM t PIVOT (sum(a) s, max(b) FOR (c, d) IN ((1, 2) AS x, (3, 4) y)) PIVOT (max(x) FOR k IN (ANY)) p;

@@ -54,7 +54,6 @@
 //! These stand for no argument: `&Arena`; `&Zone`, the session's time zone; `&Worker`; and `Type`, the result's type.
 //! A function that takes a `&Worker` may give another value at each call, so the optimiser leaves it where it is.
 //! If its value holds for a whole run, as the current date does, the parameter's name ends in `run`.
-//! If the value is the same throughout a run, as the clock's is, name the parameter `run`.
 //!
 //! The result is one of the Rust types (`i128` or `Decimal` for a decimal) or a `Value`; in an `Option` if it can be
 //! null; in a `Result` if it can fail.

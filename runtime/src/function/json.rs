@@ -4,6 +4,7 @@ use super::{Argument, NotNull, declare::configured, functions};
 use crate::{
     Arena, Error, List, Result, Type, Typed, Value,
     datetime::{Digits, Zone},
+    error::quoted,
     json::{self, Dialect, Kind, Node, Style},
 };
 
@@ -54,11 +55,48 @@ functions!(
         let text_of = |name: Option<&str>| Some(json::to_text(json::values_named(object?, name?).last()?, arena));
         arena.collect(names.iter().map(|&name| Value::or_null(text_of(name))))
     }
+
+    /// The rows of `JSON_TABLE`, each as JSON text: the elements at `path` if `is_array`, or else the one value there.
+    #[sql("json_table_rows(STRING, STRING, BOOLEAN, BOOLEAN) -> ARRAY<STRING>")]
+    pub fn json_table_rows<'a>(
+        text: Option<&'a str>,
+        path: &crate::json::Selector,
+        is_array: bool,
+        fails: bool,
+        arena: &'a Arena,
+    ) -> Result<List<'a>> {
+        let problem = match text.and_then(|text| json::parse(text, HIVE, arena).ok()).map(|root| path.first(root)) {
+            None => "is not JSON",
+            Some(Some(found)) if is_array && found.kind() != Kind::Array => "has no array at the path of the rows",
+            Some(Some(found)) if is_array => {
+                return Ok(arena.collect(found.elements().map(|row| Value::Str(row.raw()))));
+            }
+            Some(found) => return Ok(arena.collect(found.into_iter().map(|row| Value::Str(row.raw())))),
+        };
+        if !fails {
+            return Ok(&[]);
+        }
+        let message = format!("the input of JSON_TABLE {problem}: {}", text.map_or("NULL".to_owned(), quoted));
+        Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message))
+    }
+
+    /// A column of `JSON_TABLE`, before its cast.
+    #[sql("json_table_value(STRING, STRING) -> STRING")]
+    pub fn json_table_value<'a>(row: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> Option<&'a str> {
+        path.first(parse(row, arena)?).filter(|value| !value.is_null()).map(|value| json::to_exact_text(value, arena))
+    }
+
+    /// An `EXISTS` column of `JSON_TABLE`, before its cast.
+    #[sql("json_table_exists(STRING, STRING) -> BOOLEAN")]
+    pub fn json_table_exists<'a>(row: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> bool {
+        parse(row, arena).and_then(|row| path.first(row)).is_some()
+    }
 );
 
-/// Reads text as the functions that came from Hive do.
+/// How the functions that came from Hive read text.
+const HIVE: Dialect = Dialect { control_characters: true, non_numeric_numbers: false, ..Dialect::SPARK };
+
 fn parse<'a>(text: &'a str, arena: &'a Arena) -> Option<Node<'a>> {
-    const HIVE: Dialect = Dialect { control_characters: true, non_numeric_numbers: false, ..Dialect::SPARK };
     json::parse_leading(text, HIVE, arena).ok()
 }
 

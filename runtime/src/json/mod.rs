@@ -30,7 +30,7 @@ use node::Tape;
 pub use node::{Elements, Gathered, Key, Kind, Members, Node, pack};
 use plain::Normalised;
 pub use plain::{Cause, Dialect, Fault, blank_length};
-pub use select::{Selector, repeated_key, to_text, values_named, write_compact};
+pub use select::{Selector, repeated_key, to_exact_text, to_text, values_named, write_compact};
 pub use template::Template;
 pub use write::Style;
 pub(crate) use write::{in_quotes, write_plain};

@@ -54,6 +54,24 @@ impl Selector {
         let text = arena.text(|out| found = Matches { out, arena }.write(node, steps, Layer::Outer));
         found.then_some(text)
     }
+
+    /// Whether `text` is a path with no wildcard.
+    pub fn is_simple(text: &str) -> bool {
+        parse(text).is_some_and(|steps| !steps.iter().any(|step| matches!(step, Step::Each)))
+    }
+
+    /// The value at a simple path, by the rules of `JSON_TABLE`: of several members with one name the first counts, even
+    /// if it is null.
+    pub fn first<'a>(&self, root: Node<'a>) -> Option<Node<'a>> {
+        self.0.as_ref()?.iter().try_fold(root, |node, step| match step {
+            Step::Key(name) => {
+                let name = Key::new(name);
+                node.members().find(|(key, _)| key.is(&name)).map(|(_, value)| value)
+            }
+            Step::Index(position) => node.element(*position),
+            Step::Each => None,
+        })
+    }
 }
 
 /// Follows steps that have no wildcard.
@@ -168,18 +186,49 @@ pub fn to_text<'a>(node: Node<'a>, arena: &'a Arena) -> &'a str {
 
 /// Appends a value as Spark copies one: with no space, and with its strings and fractions respelled.
 pub fn write_compact<'a>(out: &mut String, node: Node<'a>, arena: &'a Arena) {
+    copy(out, node, |out, fraction| write_plain(out, Value::or_null(fraction.double())), arena);
+}
+
+/// As [`to_text`], but a fraction keeps all its digits.
+pub fn to_exact_text<'a>(node: Node<'a>, arena: &'a Arena) -> &'a str {
+    node.string(arena).unwrap_or_else(|| arena.text(|out| copy(out, node, write_exact, arena)))
+}
+
+/// Java's `BigDecimal.toString`, of a number of any length.
+fn write_exact(out: &mut String, number: Node) {
+    let (mantissa, exponent) = number.raw().split_once(['e', 'E']).unwrap_or((number.raw(), "0"));
+    let Ok(exponent) = exponent.parse::<i32>() else { return out.push_str(number.raw()) };
+    let scale = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i64) - i64::from(exponent);
+    let mut digits: String = mantissa.chars().filter(char::is_ascii_digit).skip_while(|&digit| digit == '0').collect();
+    if digits.is_empty() {
+        digits.push('0');
+    } else if mantissa.starts_with('-') {
+        out.push('-');
+    }
+    let magnitude = digits.len() as i64 - 1 - scale;
+    let is_plain = scale >= 0 && magnitude >= -6;
+    let places = if is_plain { scale as usize } else { digits.len() - 1 };
+    out.extend(std::iter::repeat_n('0', (places + 1).saturating_sub(digits.len())));
+    out.push_str(&digits);
+    if places > 0 {
+        out.insert(out.len() - places, '.');
+    }
+    if !is_plain {
+        out.push_str(&format!("E{magnitude:+}"));
+    }
+}
+
+fn copy<'a>(out: &mut String, node: Node<'a>, write_fraction: impl Fn(&mut String, Node) + Copy, arena: &'a Arena) {
     match node.kind() {
         Kind::String => write_string(out, node.string(arena).unwrap_or_default()),
         Kind::Number if node.raw() == "-0" => out.push('0'),
-        Kind::Number if node.raw().contains(['.', 'e', 'E', 'N', 'I']) => {
-            write_plain(out, Value::or_null(node.double()))
-        }
+        Kind::Number if node.raw().contains(['.', 'e', 'E', 'N', 'I']) => write_fraction(out, node),
         Kind::Null | Kind::Bool | Kind::Number => out.push_str(node.raw()),
         Kind::Array => {
             out.push('[');
             for (position, element) in node.elements().enumerate() {
                 out.extend((position > 0).then_some(','));
-                write_compact(out, element, arena);
+                copy(out, element, write_fraction, arena);
             }
             out.push(']');
         }
@@ -187,9 +236,9 @@ pub fn write_compact<'a>(out: &mut String, node: Node<'a>, arena: &'a Arena) {
             out.push('{');
             for (position, (key, value)) in node.members().enumerate() {
                 out.extend((position > 0).then_some(','));
-                write_compact(out, key, arena);
+                copy(out, key, write_fraction, arena);
                 out.push(':');
-                write_compact(out, value, arena);
+                copy(out, value, write_fraction, arena);
             }
             out.push('}');
         }

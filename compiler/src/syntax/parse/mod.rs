@@ -111,6 +111,7 @@ fn unsupported(rule: Rule) -> Option<&'static str> {
         Rule::bucketing => "a bucketed or clustered table",
         Rule::row_format => "ROW FORMAT",
         Rule::table_like => "CREATE TABLE LIKE",
+        Rule::nearest => "a NEAREST join",
         Rule::java_class => "a function written in Java",
         _ => return None,
     })

@@ -1,11 +1,11 @@
 //! What stands in `FROM`.
 
-use super::{Node, Rule, call, expr, literal, query};
+use super::{Node, Rule, call, data_type::data_type, expr, literal, query};
 use crate::{
     Diagnostic, Result,
     syntax::{
-        AsOf, Expr, ExprKind, Ident, Join, JoinCondition, JoinKind, LateralView, Literal, Pivot, Property, Relation,
-        RelationKind, Sample, SampleSize, Step, Unpivot,
+        AsOf, Expr, ExprKind, Generator, Ident, Join, JoinCondition, JoinKind, JsonColumn, LateralView, Literal, Pivot,
+        Property, Relation, RelationKind, Sample, SampleSize, Step, Unpivot,
     },
 };
 
@@ -36,6 +36,9 @@ fn source(node: Node) -> Result<Relation> {
     let mut relation = match first.rule() {
         Rule::source_group => source_group(first)?,
         Rule::values => values(first)?,
+        Rule::unnest | Rule::json_table => {
+            Relation::new(RelationKind::Generator { generator: Box::new(generator(first)?), lateral }, span)
+        }
         Rule::call => {
             let call = Box::new(call::call(first)?);
             let kind = match call::identifier_clause(&call)? {
@@ -51,7 +54,7 @@ fn source(node: Node) -> Result<Relation> {
     };
     match &mut relation.kind {
         RelationKind::Subquery { lateral: flag, .. } | RelationKind::Function { lateral: flag, .. } => *flag |= lateral,
-        _ if lateral => {
+        RelationKind::Table { .. } | RelationKind::Step { .. } if lateral => {
             let message = "LATERAL must be followed by a subquery or a table function";
             return Err(Diagnostic::new(
                 "INVALID_SQL_SYNTAX.LATERAL_WITHOUT_SUBQUERY_OR_TABLE_VALUED_FUNC",
@@ -79,6 +82,19 @@ fn source_group(node: Node) -> Result<Relation> {
         }
         (_, Some(tail)) => Err(tail.unexpected()),
     }
+}
+
+fn generator(node: Node) -> Result<Generator> {
+    if node.rule() == Rule::unnest {
+        return Ok(Generator::Unnest { arrays: node.each(Rule::expr, expr::expr)?, ordinality: node.has(Rule::WITH) });
+    }
+    let columns = node.each(Rule::json_column, |column| {
+        let (exists, path) = (column.has(Rule::EXISTS), column.find(Rule::strings).map(|path| literal::strings(&path)));
+        let ty = column.maybe(Rule::data_type, data_type)?;
+        Ok((column.first().ident(), ty.map_or(JsonColumn::Ordinality, |ty| JsonColumn::Path { ty, exists, path })))
+    })?;
+    let (path, fails) = (literal::strings(&node.get(Rule::strings)), node.has(Rule::error_on_error));
+    Ok(Generator::JsonTable { text: expr::inner(node)?, path, columns, fails })
 }
 
 fn as_of(node: Node) -> Result<AsOf> {

@@ -4,9 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{clause, expr::value, list, optional, separated, string, tuple, word};
 use crate::syntax::{
-    Alias, AsOf, Body, Clauses, Cte, Expr, ExprKind, GroupBy, Grouping, Join, JoinCondition, JoinKind, LateralView,
-    PipeKind, Pivot, Property, Query, Relation, RelationKind, Sample, SampleSize, Select, SetOp, SetOperand, Step,
-    Unpivot, with_stack,
+    Alias, AsOf, Body, Clauses, Cte, Expr, ExprKind, Generator, GroupBy, Grouping, Join, JoinCondition, JoinKind,
+    JsonColumn, LateralView, PipeKind, Pivot, Property, Query, Relation, RelationKind, Sample, SampleSize, Select,
+    SetOp, SetOperand, Step, Unpivot, with_stack,
 };
 
 /// `query` in parentheses, indented if it has several lines.
@@ -161,9 +161,36 @@ impl Display for RelationKind {
                 write!(out, "{}{}", word(*lateral, "LATERAL "), subquery(query))
             }
             RelationKind::Function { call, lateral } => write!(out, "{}{call}", word(*lateral, "LATERAL ")),
+            RelationKind::Generator { generator, lateral } => write!(out, "{}{generator}", word(*lateral, "LATERAL ")),
             RelationKind::Step { input, step } if matches!(**step, Step::Sample(_)) => write!(out, "({input}) {step}"),
             RelationKind::Step { input, step } => write!(out, "{input}\n{step}"),
         }
+    }
+}
+
+impl Display for Generator {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Generator::Unnest { arrays, ordinality } => {
+                write!(out, "UNNEST({}){}", list(arrays), word(*ordinality, " WITH ORDINALITY"))
+            }
+            Generator::JsonTable { text, path, columns, fails } => {
+                let columns = list(columns.iter().map(|(name, column)| format!("{name} {column}")));
+                write!(
+                    out,
+                    "JSON_TABLE({text}, {} COLUMNS ({columns}){})",
+                    string(path),
+                    word(*fails, " ERROR ON ERROR")
+                )
+            }
+        }
+    }
+}
+
+impl Display for JsonColumn {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let JsonColumn::Path { ty, exists, path } = self else { return out.write_str("FOR ORDINALITY") };
+        write!(out, "{}{}{}", ty.sql(), word(*exists, " EXISTS"), optional(" PATH ", &path.as_deref().map(string)))
     }
 }
 

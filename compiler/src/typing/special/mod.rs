@@ -10,7 +10,7 @@ mod table;
 pub(super) use nested::structure;
 pub use table::SPECIAL_FORMS;
 
-use super::{bind::wrong_count, functions::declared, signature::Signature};
+use super::{bind::wrong_count, coerce::unify, functions::declared, signature::Signature};
 use crate::{
     Diagnostic, Result, Span,
     plan::{Expr, Ids},
@@ -60,7 +60,7 @@ impl Form<'_> {
     }
 
     fn unify(&self, args: Vec<Expr>) -> Result<Vec<Expr>> {
-        super::unify(args, &format!("the arguments of `{}`", self.name), self.span)
+        unify(args, &format!("the arguments of `{}`", self.name), self.span)
     }
 
     /// A call of the declared function that has the form's name.
