@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    cells::{Batch, Cells, Record, Spare, is_utc},
+    cells::{Batch, Cells, LONG, Record, Spare, is_utc},
     kernel::{Outcome, ROWS},
     record::{self, Misfit, Wrong},
     scan::{Scan, Task},
@@ -174,7 +174,10 @@ impl<'a, 'p> Block<'a, 'p> {
         };
         if is_kept {
             (self.ready, self.plain_start) = (0..1, Some(record.start));
-            self.keep_corrupt(0, wrong.is_some().then_some(record));
+            self.keep_corrupt(0, wrong.is_some().then_some(record.clone()));
+            if record.len() > LONG {
+                self.batch.spare.long = std::mem::take(self.walk.parsed).into_bytes();
+            }
         }
         Ok(())
     }

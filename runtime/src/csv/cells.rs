@@ -23,6 +23,8 @@ pub struct Spare {
     text: String,
     bytes: Vec<u8>,
     decimals: Vec<i128>,
+    /// The fields of the last record that was [`LONG`], as the plain parser left them.
+    pub long: Vec<u8>,
 }
 
 /// The columns of a batch that the query reads.
@@ -35,6 +37,11 @@ pub struct Batch<'a> {
 
 /// Words below this stand for decimals in [`Spare`].
 const LEAST_DECIMAL: i64 = i64::MIN + (1 << 32);
+
+/// A string of more bytes than this is not copied again.
+pub const LONG: usize = 1 << 20;
+/// Ranges from here on lie in [`Spare::long`].
+const LONG_START: usize = 1 << 31;
 
 fn pack(range: Range<usize>) -> u64 {
     range.start as u64 | (range.end as u64) << 32
@@ -71,7 +78,7 @@ impl Batch<'_> {
     /// `value` is of a type that CSV can hold.
     #[inline]
     pub fn set(&mut self, column: usize, row: usize, value: Value) {
-        let Spare { text, bytes, decimals } = &mut self.spare;
+        let Spare { text, bytes, decimals, .. } = &mut self.spare;
         let mut add_text = |added: &str| {
             let start = self.text.len() + text.len();
             text.push_str(added);
@@ -104,8 +111,17 @@ impl Batch<'_> {
         };
     }
 
+    /// Gives the first row a string that is about to be at `range` in [`Spare::long`].
+    pub fn set_long(&mut self, column: usize, range: Range<usize>) {
+        let cells = &mut self.columns[column];
+        (cells.present, cells.words[0]) = (cells.present | 1, pack(LONG_START + range.start..LONG_START + range.end));
+    }
+
     #[inline(never)]
     fn spare_text(&self, range: Range<usize>) -> &str {
+        if let Some(start) = range.start.checked_sub(LONG_START) {
+            return simdutf8::basic::from_utf8(&self.spare.long[start..][..range.len()]).expect("it was read as text");
+        }
         &self.spare.text[range.start - self.text.len()..range.end - self.text.len()]
     }
 }

@@ -75,8 +75,16 @@ enum End {
 
 impl Parsed {
     pub fn field(&self, place: usize) -> Option<(&[u8], Form)> {
-        let &(end, form) = self.fields.get(place)?;
-        Some((&self.bytes[place.checked_sub(1).map_or(0, |before| self.fields[before].0)..end], form))
+        self.fields.get(place).map(|&(_, form)| (&self.bytes[self.range(place)], form))
+    }
+
+    /// Where a field is among the bytes of all.
+    pub fn range(&self, place: usize) -> Range<usize> {
+        place.checked_sub(1).map_or(0, |before| self.fields[before].0)..self.fields[place].0
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&[u8], Form)> {

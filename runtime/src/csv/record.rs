@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{
-    cells::Batch,
+    cells::{Batch, LONG},
     format::Csv,
     head::Layout,
     header::unnamed,
@@ -116,7 +116,12 @@ pub fn convert<'a>(
             fail(Cause::Null);
             misfit.lacks = true;
         }
-        batch.set(task.cells, 0, value);
+        match value {
+            Value::Str(text) if text.len() > LONG && text.len() == parsed.range(place).len() => {
+                batch.set_long(task.cells, parsed.range(place));
+            }
+            _ => batch.set(task.cells, 0, value),
+        }
     }
     if let Some(column) = scan.rescued {
         batch.set(column, 0, Value::or_null(rescued(csv, layout, parsed, &failed, arena)));

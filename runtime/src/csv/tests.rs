@@ -300,3 +300,12 @@ fn inferring_from_numbers_with_a_decimal_comma_is_noted() {
     assert!(notes("id;name\n1;1.234,5\n", &[("locale", "de")]).is_empty());
     assert!(notes("id;name\n1;1,234.5\n", &[]).is_empty());
 }
+
+#[test]
+fn long_strings_and_the_records_around_them_are_whole() {
+    let (bare, quoted) = ("é".repeat(3 << 20), "a\"\n".repeat(1 << 19));
+    let text = format!("1,{bare}\n2,b\n3,\"{}\"\nx,{bare}\n5,e", quoted.replace('"', "\"\""));
+    let rows = [(Some(1i32), &*bare), (Some(2), "b"), (Some(3), &quoted), (None, &bare), (Some(5), "e")];
+    let rows = rows.map(|(id, name)| format!("{:?}", [Value::or_null(id), Value::Str(name)]));
+    assert!(read_text(&text, &PAIRS, &[]).0.unwrap() == rows);
+}

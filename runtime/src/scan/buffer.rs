@@ -1,8 +1,11 @@
 //! The part of a file's text that a thread has in memory.
 
-use std::io;
+use std::{io, mem, ops::Range};
 
 use super::{Window, decode::Text};
+
+/// Only a long record needs more text than this at once.
+const USUAL: usize = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct Buffer {
@@ -21,17 +24,37 @@ impl Buffer {
         (self.start, self.filled, self.ended) = (start, 0, false);
     }
 
-    /// Takes a copy of text from elsewhere.
-    pub fn hold(&mut self, start: u64, text: &[u8]) {
+    /// Takes `range` of the text from a stream's buffer. If it is long, the two change places, and the rest goes back.
+    pub fn take(&mut self, stream: &mut Buffer, range: Range<u64>) {
+        let length = (range.end - range.start) as usize;
+        if length <= USUAL {
+            return self.hold(range.start, stream.window(range.start, length).text);
+        }
+        mem::swap(self, stream);
+        stream.hold(range.end, self.window(range.end, usize::MAX).text);
+        stream.ended = self.ended;
+    }
+
+    fn hold(&mut self, start: u64, text: &[u8]) {
         self.restart(start);
         self.bytes.resize(self.bytes.len().max(text.len()), 0);
         self.bytes[..text.len()].copy_from_slice(text);
         self.filled = text.len();
     }
 
-    /// Takes the text to end with what has been read.
-    pub fn end(&mut self) {
-        self.ended = true;
+    /// Takes the text to end with the last whole line after `from`, since a cut-off value may look like another.
+    pub fn break_off(&mut self, from: u64) {
+        let skipped = (from - self.start) as usize;
+        let last_break = memchr::memrchr2(b'\n', b'\r', &self.bytes[skipped..self.filled]);
+        (self.filled, self.ended) = (skipped + last_break.map_or(0, |at| at + 1), true);
+    }
+
+    /// Before a `length` that only a long record needs, reserves room for the `longest`. Untouched, that costs nothing,
+    /// whereas the allocator would hold on to each smaller copy for a while.
+    pub fn expect(&mut self, length: usize, longest: usize) {
+        if length > self.bytes.capacity().max(USUAL) {
+            self.bytes.reserve_exact(length + longest - self.bytes.len());
+        }
     }
 
     /// Reads until `length` bytes from `from` are here, or the text ends. A stream must not go back, or skip ahead.
@@ -50,7 +73,7 @@ impl Buffer {
         }
         while self.filled < skipped + length && !self.ended {
             if self.filled == self.bytes.len() {
-                self.bytes.resize((2 * self.filled).max(4096).min(length), 0);
+                self.bytes.resize(length.min(self.filled + self.filled.clamp(4096, USUAL)), 0);
             }
             let end = self.bytes.len().min(skipped + length);
             let count = text.read(&mut self.bytes[self.filled..end], self.start + self.filled as u64)?;

@@ -157,9 +157,10 @@ impl<F: Framing> Reader<'_, F> {
     }
 
     fn window(&mut self, from: u64, length: usize) -> Result<Window<'_>> {
+        self.buffer.expect(length, self.ledger.options.record_limit);
         if let Err(error) = self.buffer.fill(self.text, from, length) {
             self.ledger.forgive(self.source, self.file, &error)?;
-            self.buffer.end();
+            self.buffer.break_off(from);
         }
         Ok(self.buffer.window(from, length))
     }

@@ -2,12 +2,13 @@
 
 use std::{
     fs,
-    io::{self, BufReader, Cursor, Read, Seek},
+    io::{self, BufRead, BufReader, Cursor, Read, Seek},
     os::fd::AsFd,
     sync::Arc,
 };
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
 use super::{Contents, File, STANDARD_INPUT, ahead::Chunks};
 use crate::{Context, exec::Input, store};
@@ -167,9 +168,14 @@ impl Compression {
     /// A file's first bytes count for more than its name, since a pipe has none.
     fn of(signature: &[u8], file: &File) -> io::Result<Option<Compression>> {
         match (signature, file.extension().as_str()) {
+            ([], _) => Ok(None),
             ([0x1f, 0x8b, 8, ..], _) => Ok(Some(Compression::Gzip)),
-            ([0x28, 0xb5, 0x2f, 0xfd, ..], _) => Ok(Some(Compression::Zstd)),
-            ([b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y'], _) => Ok(Some(Compression::Bzip2)),
+            // A frame of data, or one to be skipped, as pzstd writes first.
+            ([0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..], _) => Ok(Some(Compression::Zstd)),
+            // A block, or the end of an empty stream.
+            ([b'B', b'Z', b'h', _, mark @ ..], _) if matches!(mark, b"1AY&SY" | b"\x17rE8P\x90") => {
+                Ok(Some(Compression::Bzip2))
+            }
             ([b'P', b'K', 3, 4, ..], _) => Err(unsupported("zip archives, such as Excel workbooks")),
             ([0xfd, b'7', b'z', b'X', b'Z', ..], _) => Err(unsupported("xz compression")),
             ([b'P', b'A', b'R', b'1', 0x15, ..], _) => Err(unsupported("reading a Parquet file as text")),
@@ -181,8 +187,8 @@ impl Compression {
     fn undo(self, raw: Stream) -> io::Result<Stream> {
         let raw = BufReader::with_capacity(BUFFER, raw);
         let (format, decoder): (_, Stream) = match self {
-            Compression::Gzip => ("gzip", Box::new(flate2::bufread::MultiGzDecoder::new(raw))),
-            Compression::Deflate => ("deflate", Box::new(flate2::bufread::ZlibDecoder::new(raw))),
+            Compression::Gzip => ("gzip", Box::new(MultiGzDecoder::new(raw))),
+            Compression::Deflate => ("deflate", Box::new(ZlibStreams(ZlibDecoder::new(Box::new(raw))))),
             Compression::Bzip2 => ("bzip2", Box::new(bzip2::bufread::MultiBzDecoder::new(raw))),
             Compression::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(raw)?;
@@ -192,6 +198,21 @@ impl Compression {
             }
         };
         Ok(Box::new(Decompressed { format, decoder }))
+    }
+}
+
+/// Hadoop reads zlib streams that lie end to end. The library would stop after the first, and say nothing.
+struct ZlibStreams(ZlibDecoder<Box<dyn BufRead + Send>>);
+
+impl Read for ZlibStreams {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.0.read(into)?;
+            if count > 0 || into.is_empty() || self.0.get_mut().fill_buf()?.is_empty() {
+                return Ok(count);
+            }
+            self.0 = ZlibDecoder::new(self.0.reset(Box::new(io::empty())));
+        }
     }
 }
 
@@ -250,7 +271,6 @@ impl Transcoded {
 
 impl Read for Transcoded {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        use io::BufRead;
         while let Some(decoder) = &mut self.decoder
             && self.decoded.fill_buf()?.is_empty()
         {

@@ -296,7 +296,7 @@ impl<F: Framing> Source<F> {
                 let Some(cut) = reader.next(layout, &mut hand.scratch, *next, self.piece_size())? else {
                     return Ok(None);
                 };
-                hand.buffer.hold(cut.start.offset, cut.text(buffer));
+                hand.buffer.take(buffer, cut.start.offset..cut.end.offset);
                 *next = cut.end;
                 (*file, Work::Held(layout.clone(), cut))
             }

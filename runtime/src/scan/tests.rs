@@ -45,6 +45,7 @@ fn compressed(extension: &str, text: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     match extension {
         "gz" => flate2::write::GzEncoder::new(&mut bytes, Default::default()).write_all(text).unwrap(),
+        "deflate" => flate2::write::ZlibEncoder::new(&mut bytes, Default::default()).write_all(text).unwrap(),
         "bz2" => bzip2::write::BzEncoder::new(&mut bytes, Default::default()).write_all(text).unwrap(),
         "zst" => zstd::stream::copy_encode(text, &mut bytes, 0).unwrap(),
         _ => bytes.extend(text),
@@ -76,14 +77,27 @@ fn lines_are_the_same_however_they_are_cut_compressed_and_encoded() {
 #[test]
 fn a_compressed_file_that_is_cut_off_is_an_error_that_names_it() {
     let text: String = (0..500).map(|number| format!("{number}\n")).collect();
-    for extension in ["gz", "bz2", "zst"] {
+    for extension in ["gz", "deflate", "bz2", "zst"] {
         let (name, bytes) = (format!("in.{extension}"), compressed(extension, text.as_bytes()));
         assert_eq!(read_bytes(&name, &bytes.repeat(2), &[]).unwrap().len(), 1000);
+        assert!(read_bytes(&name, &[&bytes[..], b"more\n"].concat(), &[]).is_err(), "{name}");
+        assert!(read_bytes(&name, b"", &[]).unwrap().is_empty());
         for kept in [3, bytes.len() / 2, bytes.len() - 1] {
             let error = read_bytes(&name, &bytes[..kept], &[]).unwrap_err();
             assert!(error.message().contains(&name) && error.message().contains("cut off"), "{error}");
-            assert!(read_bytes(&name, &bytes[..kept], &[("ignoreCorruptFiles", "true")]).is_ok());
         }
+        for kept in (1..bytes.len()).step_by(37) {
+            let lines = read_bytes(&name, &bytes[..kept], &[("ignoreCorruptFiles", "true")]).unwrap();
+            assert!(lines.iter().zip(text.lines()).all(|(read, whole)| read == whole), "{name} cut at {kept}");
+        }
+    }
+}
+
+#[test]
+fn a_compression_is_known_though_its_first_part_holds_nothing() {
+    let skippable_frame = b"\x50\x2a\x4d\x18\x01\0\0\0x".to_vec();
+    for (first, extension) in [(skippable_frame, "zst"), (compressed("bz2", b""), "bz2")] {
+        assert_eq!(read_bytes("in", &[first, compressed(extension, b"a\n")].concat(), &[]).unwrap(), ["a"]);
     }
 }
 
