@@ -157,12 +157,19 @@ class Carrier:
     def answer(self, head: Head, cells: list[Cell]) -> tuple[Head, list[bytes]]:
         if head["verb"] == "begin":
             self.runs.clear()
-            is_dynamic = str(self.spark.getConf().get("spark.dynamicAllocation.enabled")).lower() == "true"
-            return {"cores": str(max(self.spark.defaultParallelism, DYNAMIC_CORES if is_dynamic else 1))}, []
+            return {"cores": str(self.cores())}, []
         if head["verb"] == "run":
             self.runs[head["run"]] = self.plan(head, cells)
         destinations = [int(number) for number in (head.get("destinations") or head["partitions"]).split()]
         return {}, self.spark.runJob(self.runs[head["run"]], for_the_driver, destinations)
+
+    def cores(self) -> int:
+        if str(self.spark.getConf().get("spark.dynamicAllocation.enabled")).lower() == "true":
+            return max(self.spark.defaultParallelism, DYNAMIC_CORES)
+        if not self.programs:
+            # Spark counts the executors that have reported, and a standalone cluster starts before any has.
+            self.spark.parallelize([0], 1).count()
+        return self.spark.defaultParallelism
 
     def plan(self, head: Head, cells: list[Cell]) -> RDD[Cell]:
         if head["program"] not in self.programs:

@@ -202,6 +202,19 @@ fn a_task_that_fails_only_when_run_again_fails_the_query() {
 }
 
 #[test]
+fn rows_from_attempts_that_differ_are_not_mixed() {
+    let (folder, sql) = (inputs(), VIEWS.to_owned() + "SELECT * FROM trips");
+    let trips = folder.path().join("trips.csv");
+    let change = || {
+        let text = fs::read_to_string(&trips).unwrap();
+        let (from, to) = if text.contains("plain") { ("plain", "other") } else { ("other", "plain") };
+        fs::write(&trips, text.replace(from, to)).unwrap();
+    };
+    let output = carrier::submit(call("submit", folder.path(), &sql, &[]).arg("--task-size=10KB"), &change).output;
+    assert!(said(&output).contains("gave other rows") && output.stdout.is_empty(), "{}", said(&output));
+}
+
+#[test]
 fn only_accepted_attempts_are_published_and_only_their_partitions_replaced() {
     let folder = inputs();
     let sql = VIEWS.to_owned()

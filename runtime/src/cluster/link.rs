@@ -10,7 +10,7 @@ use std::{
 use super::{
     Cell, Cells, Framing, Head,
     inbox::Inbox,
-    message::{Assignment, Kind, Label, Orders, Origin, Summary, cluster_failure},
+    message::{Assignment, Kind, Label, Orders, Origin, Summary, cluster_failure, digest},
     wire::Wire,
 };
 use crate::{Context, Error, Result, scan::STANDARD_INPUT};
@@ -24,6 +24,13 @@ pub struct Link {
     socket: BufReader<UnixStream>,
     /// The cells that were for the driver.
     pub inbox: Inbox,
+}
+
+/// What has come from the tasks of one run, by their numbers.
+#[derive(Default)]
+struct Answers {
+    summaries: HashMap<u32, Summary>,
+    digests: HashMap<u32, u64>,
 }
 
 /// What one run is made of.
@@ -44,7 +51,7 @@ impl Link {
         context.inputs().bind(STANDARD_INPUT, io::empty());
         let mut link = Link { framing, socket, inbox: Inbox::new(context) };
         link.start(&[("verb", "begin".into())])?.finish()?;
-        let cores = link.answer(&mut HashMap::new())?.get("cores").and_then(|cores| cores.parse().ok());
+        let cores = link.answer(&mut Answers::default())?.get("cores").and_then(|cores| cores.parse().ok());
         Ok((link, cores.unwrap_or(1).max(1)))
     }
 
@@ -72,18 +79,25 @@ impl Link {
         }
         cells.finish()?;
 
-        let mut summaries = HashMap::new();
-        self.answer(&mut summaries)?;
-        if assignments.iter().any(|assignment| !summaries.contains_key(&assignment.task)) {
+        let mut answers = Answers::default();
+        self.answer(&mut answers)?;
+        if assignments.iter().any(|assignment| !answers.summaries.contains_key(&assignment.task)) {
             return Err(cluster_failure("a task gave no answer"));
         }
-        self.fetch_waiting(orders.run, &mut summaries)?;
+        self.fetch_waiting(orders.run, &mut answers)?;
+        let Answers { summaries, digests } = answers;
+        if summaries.iter().any(|(task, it)| it.failure.is_none() && it.digest != *digests.get(task).unwrap_or(&0)) {
+            let error = cluster_failure("a task that was run again gave other rows, or gave them in another order");
+            return Err(
+                error.with_help("see that the input does not change, and set --memory-limit if machines differ")
+            );
+        }
         Ok(summaries)
     }
 
-    fn fetch_waiting(&mut self, run: u32, summaries: &mut HashMap<u32, Summary>) -> Result<()> {
+    fn fetch_waiting(&mut self, run: u32, answers: &mut Answers) -> Result<()> {
         let mut waiting = BTreeMap::<u32, u64>::new();
-        for &(destination, bytes) in summaries.values().flat_map(|summary| &summary.waiting) {
+        for &(destination, bytes) in answers.summaries.values().flat_map(|summary| &summary.waiting) {
             *waiting.entry(destination).or_default() += bytes;
         }
         while !waiting.is_empty() {
@@ -96,7 +110,7 @@ impl Link {
             }
             let head = [("verb", "fetch".into()), ("run", run.to_string()), ("destinations", listed(&destinations))];
             self.start(&head)?.finish()?;
-            self.answer(summaries)?;
+            self.answer(answers)?;
         }
         Ok(())
     }
@@ -107,7 +121,7 @@ impl Link {
             .write(Box::new(socket), head.iter().map(|(name, value)| (name.to_string(), value.clone())).collect())
     }
 
-    fn answer(&mut self, summaries: &mut HashMap<u32, Summary>) -> Result<Head> {
+    fn answer(&mut self, Answers { summaries, digests }: &mut Answers) -> Result<Head> {
         let head = self.framing.read(&mut self.socket, &mut |cell| {
             let (label, contents) = Label::open(cell)?;
             match label.kind {
@@ -117,7 +131,10 @@ impl Link {
                         summary.failure.get_or_insert_with(|| Error::from_bytes(contents));
                     }
                 }
-                _ => self.inbox.add(label, contents)?,
+                _ => {
+                    *digests.entry(label.origin.task).or_default() += digest(contents);
+                    self.inbox.add(label, contents)?;
+                }
             }
             Ok(())
         })?;

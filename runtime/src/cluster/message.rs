@@ -89,6 +89,8 @@ pub struct Summary {
     pub failed_fast: bool,
     /// The destinations at which cells wait for the driver, with their bytes.
     pub waiting: Vec<(u32, u64)>,
+    /// The sum of the [`digest`]s of its rows and tallies for the driver.
+    pub digest: u64,
     /// The name of the folder that it wrote.
     pub attempt: Option<String>,
     pub failure: Option<Error>,
@@ -102,7 +104,7 @@ by_fields! {
         max_malformed, accepted, rows_wanted, attempts
     }
     Assignment { task, files, part }
-    Summary { rows, began, ended, notes, failed_fast, waiting, attempt, failure }
+    Summary { rows, began, ended, notes, failed_fast, waiting, digest, attempt, failure }
     Listed { path, key, size, modified, version, keys }
     Part { from, to, start }
     Mark { offset, state }
@@ -144,6 +146,11 @@ impl Label {
         let mut input = Reader::new(whole.ok_or_else(|| cluster_failure("rows were damaged on their way"))?.0);
         Ok((Label::read(&mut input), input.rest()))
     }
+}
+
+/// The driver may fetch some cells from one attempt at a task, and some from another. This tells if they differ.
+pub fn digest(contents: &[u8]) -> u64 {
+    xxh64(contents, 0) >> 32
 }
 
 pub fn cluster_failure(message: impl Into<String>) -> Error {

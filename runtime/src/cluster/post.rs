@@ -12,7 +12,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use super::{
     Cell, Cells, Route,
-    message::{Kind, Label, Orders, Origin, Summary},
+    message::{Kind, Label, Orders, Origin, Summary, digest},
     wire::Wire,
 };
 use crate::{
@@ -43,6 +43,7 @@ struct Outbox {
     cells: Box<dyn Cells>,
     sent: u32,
     for_driver: u64,
+    digest: u64,
     waiting: BTreeMap<u32, u64>,
 }
 
@@ -59,7 +60,7 @@ pub struct SendLane<'a> {
 impl Post {
     pub fn new(cells: Box<dyn Cells>, origin: Origin, route: Route, orders: &Orders) -> Post {
         let Orders { tasks, partitions, allowance, .. } = *orders;
-        let outbox = Mutex::new(Outbox { cells, sent: 0, for_driver: 0, waiting: BTreeMap::new() });
+        let outbox = Mutex::new(Outbox { cells, sent: 0, for_driver: 0, digest: 0, waiting: BTreeMap::new() });
         Post { origin, route, tasks, partitions, allowance, rows: AtomicU64::new(0), outbox }
     }
 
@@ -79,6 +80,7 @@ impl Post {
     pub fn to_driver(&self, kind: Kind, contents: &[u8]) -> Result<()> {
         let outbox = &mut *locked(&self.outbox);
         outbox.for_driver += contents.len() as u64;
+        outbox.digest += digest(contents);
         let mut destination = self.partitions;
         if outbox.for_driver > self.allowance {
             destination = (self.origin.task + (outbox.for_driver / WAITING_TOGETHER) as u32) % self.partitions;
@@ -96,7 +98,7 @@ impl Post {
             }
         }
         let waiting = outbox.waiting.clone().into_iter().collect();
-        let summary = Summary { rows: self.rows.load(Relaxed), waiting, ..summary };
+        let summary = Summary { rows: self.rows.load(Relaxed), waiting, digest: outbox.digest, ..summary };
         self.send(outbox, Kind::Summary, self.partitions, true, &summary.to_bytes())?;
         outbox.cells.finish()
     }
