@@ -4,7 +4,7 @@
     pip install pyspark==4.3.0 pyarrow duckdb
     SPARKQL=target/release/sparkql python interop/cluster.py quick     # or: all, speed
 
-`quick` runs a few workloads and kills an executor. `all` runs every workload, TPC-H and S3 too, and one call through
+`quick` runs a few workloads and kills an executor. `all` runs every workload, TPC-H, Delta and S3 too, and one call through
 spark-submit itself. `speed` times three workloads, two of them beside Spark SQL.
 """
 from __future__ import annotations
@@ -192,6 +192,17 @@ def on_s3(cluster: Cluster, bucket: Path) -> bool:
     return verdict("S3", faults + cluster.submit(read_back, "--task-size=100KB").differences(sparkql("run", read_back)))
 
 
+def delta(cluster: Cluster, store: Path) -> list[bool]:
+    """The fixtures, and a shallow clone of one, whose log names files in another bucket."""
+    fixtures, clone = ROOT / "interop/fixtures/delta", store / "other/clone"
+    shutil.copytree(fixtures / "vectors", store / "test/vectors")
+    shutil.copytree(fixtures / "vectors", clone, ignore=shutil.ignore_patterns("*.parquet"))
+    for commit in clone.glob("_delta_log/*.json"):
+        commit.write_text(commit.read_text().replace('"part-', '"s3://test/vectors/part-'))
+    tables = [*map(str, sorted(fixtures.iterdir())), "s3://other/clone"]
+    return [compare(cluster, f"Delta, {Path(table).name}", f"SELECT * FROM delta.`{table}`") for table in tables]
+
+
 def through_spark_submit() -> bool:
     sql = WORKLOADS["csv-drop"]["sparkql"]
     answer = sparkql("submit", sql, "--master", MASTER, "--task-size=1MB", "--conf", "spark.ui.enabled=false")
@@ -273,7 +284,7 @@ def main() -> int:
             passed += [speed(cluster, name) for name in names]
         else:
             passed += [compare(cluster, name, WORKLOADS[name]["sparkql"]) for name in names]
-            passed += [on_s3(cluster, work / "store/test"), *tpch(cluster)] if args.checks == "all" else []
+            passed += [on_s3(cluster, work / "store/test"), *delta(cluster, work / "store"), *tpch(cluster)] if args.checks == "all" else []
             passed += killing(cluster)
     print(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
     return int(not all(passed))

@@ -205,7 +205,7 @@ impl Host for Runner<'_> {
         if let Some((known, copy)) = &self.spooled {
             return (known == pipe).then(|| Ok(copy.path().to_owned()));
         }
-        let folder = self.settings.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+        let folder = self.settings.temp_folder();
         Some(NamedTempFile::new_in(folder).and_then(|mut copy| {
             match pipe.to_str() {
                 Some(STANDARD_INPUT) => io::copy(&mut io::stdin().lock(), copy.as_file_mut())?,

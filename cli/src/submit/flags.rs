@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
-use sparkql_runtime::options::parse_size;
+use sparkql_runtime::program::size;
 
 /// The options of spark-submit that need not come after `--`.
 const SPARK_OPTIONS: [(&str, &str); 11] = [
@@ -89,8 +89,4 @@ impl FromArgMatches for SparkOptions {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|options| *self = options)
     }
-}
-
-fn size(text: &str) -> Result<u64, &'static str> {
-    parse_size(text).ok_or("write a size such as 128MB or 1GB")
 }

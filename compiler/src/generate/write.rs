@@ -36,13 +36,13 @@ impl Generator<'_> {
 
     /// Writes the rows of `query`, which are all the statement's or a task's share of them.
     pub(super) fn write_rows(&mut self, statement: &Statement, write: &Write, query: &Query) -> Result<()> {
-        let files = self.files(statement, write, quote!(create))?;
+        let files = self.files(statement, write, quote!(for_rows))?;
         self.deliver(query, &files, "write files")?;
         self.on_files(statement, write, quote!(#files.publish()));
         Ok(())
     }
 
-    /// An `rt::write::Files`, made by its function `how`.
+    /// An `rt::write::Files`, made ready by its method `how`.
     fn files(&mut self, statement: &Statement, write: &Write, how: TokenStream) -> Result<Ident> {
         // What is known now is refused now. A connector is not at hand, so it checks the columns when the program runs.
         let stored = statement.query.columns.iter().enumerate().filter(|(at, _)| !write.partition_by.contains(at));
@@ -69,7 +69,8 @@ impl Generator<'_> {
             if write.mode == WriteMode::Append || self.is_in_task { quote!(Append) } else { quote!(Overwrite) };
         let options = if self.is_in_task { quote!(task.redirected(#options)) } else { options };
         let create = quote! {
-            rt::write::Files::#how(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
+            rt::write::Files::new(context, #format, #columns, &[#(#partition_by),*], &#options, #zone, rt::write::Layout::#layout)
+                .and_then(rt::write::Files::#how)
         };
         let create = self.attempt(create, path_span(statement, write));
         Ok(self.resource("files", quote!(rt::write::Files), create))

@@ -29,25 +29,8 @@ const FORMATS: [(&str, Format); 9] = [
     ("delta_detail", Format::DeltaDetail),
 ];
 
-/// Those of all readers, less the ones that are about text.
-const COLUMNAR_OPTIONS: &[&str] = &[
-    "path",
-    "mergeSchema",
-    "mode",
-    "maxMalformed",
-    "compression",
-    "timeZone",
-    "basePath",
-    "recursiveFileLookup",
-    "pathGlobFilter",
-    "modifiedBefore",
-    "modifiedAfter",
-    "ignoreMissingFiles",
-    "ignoreCorruptFiles",
-];
-
 /// A table's options are for writing it too.
-const PARQUET_OPTIONS: &[&str] = &["datetimeRebaseMode", "int96RebaseMode", "parquet.compression"];
+const PARQUET_OPTIONS: &[&str] = &["mergeSchema", "datetimeRebaseMode", "int96RebaseMode", "parquet.compression"];
 
 /// The format that follows `USING`, or stands before a path in backquotes.
 pub fn format_named(name: &str, span: Span) -> Result<Format> {
@@ -119,17 +102,17 @@ fn guessed(given: &Given, declared: Option<&[Column]>) -> Option<Format> {
 }
 
 pub(super) fn check_options(format: Format, given: &Given) -> Result<()> {
-    let (reader, own, common) = match format {
-        Format::Csv => ("the CSV reader", csv::OPTIONS, scan::OPTIONS),
-        Format::Json => ("the JSON reader", json_reader::OPTIONS, scan::OPTIONS),
-        Format::Text => ("the text reader", text::OPTIONS, scan::OPTIONS),
-        Format::Parquet => ("the Parquet reader", PARQUET_OPTIONS, COLUMNAR_OPTIONS),
-        Format::Arrow => ("the Arrow reader", &[][..], COLUMNAR_OPTIONS),
-        Format::Delta | Format::DeltaHistory | Format::DeltaDetail => ("the Delta reader", &[][..], delta::OPTIONS),
+    let (reader, known): (_, &[&[&str]]) = match format {
+        Format::Csv => ("the CSV reader", &[csv::OPTIONS, scan::OPTIONS, scan::TEXT_OPTIONS]),
+        Format::Json => ("the JSON reader", &[json_reader::OPTIONS, scan::OPTIONS, scan::TEXT_OPTIONS]),
+        Format::Text => ("the text reader", &[text::OPTIONS, scan::OPTIONS, scan::TEXT_OPTIONS]),
+        Format::Parquet => ("the Parquet reader", &[PARQUET_OPTIONS, scan::OPTIONS]),
+        Format::Arrow => ("the Arrow reader", &[&["mergeSchema"], scan::OPTIONS]),
+        Format::Delta | Format::DeltaHistory | Format::DeltaDetail => ("the Delta reader", &[delta::OPTIONS]),
     };
+    let known = [known, &[COMPILE_TIME, &[scan::ASSUMED_FORMAT, scan::TABLE_LOCATION]]].concat();
     for (name, span) in given.names() {
-        check_name(name, reader, &[own, common, COMPILE_TIME, &[scan::ASSUMED_FORMAT, scan::TABLE_LOCATION]])
-            .map_err(Diagnostic::at(span))?;
+        check_name(name, reader, &known).map_err(Diagnostic::at(span))?;
     }
     given.check(|options| {
         Rules::new(options, Zone::UTC, Origin::File)?;

@@ -1,6 +1,6 @@
 //! Words the kernel's errors as sparkql's, under Delta's names for them.
 
-use std::{error, fmt::Display, iter};
+use std::fmt::Display;
 
 use delta_kernel::{KernelError, KernelResult, history_manager::error::LogHistoryError, object_store};
 use sparkql_arrow::read::guarded;
@@ -57,13 +57,9 @@ fn explain(table: &Location, error: KernelError) -> Error {
             other => unreadable(table, other),
         },
         // What a store said may quote a credential, however many libraries have passed it on.
-        other => match causes(&other).find_map(|cause| cause.downcast_ref::<object_store::Error>()) {
+        other => match sparkql_stores::causes(&other).find_map(|cause| cause.downcast_ref::<object_store::Error>()) {
             Some(error) => unreadable(table, sparkql_stores::explain(error)),
             None => unreadable(table, other.to_string().split("Error performing").next().unwrap_or_default()),
         },
     }
-}
-
-fn causes<'a>(error: &'a (dyn error::Error + 'static)) -> impl Iterator<Item = &'a (dyn error::Error + 'static)> {
-    iter::successors(Some(error), |&error| error.source())
 }

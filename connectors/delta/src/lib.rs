@@ -8,59 +8,66 @@ mod failure;
 mod schema;
 mod snapshot;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
-use delta_kernel::scan::state::DvInfo;
+use delta_kernel::scan::state::ScanFile;
 pub use describe::{detail, history};
 pub use sparkql_arrow::Scan;
 use sparkql_runtime::{
     Context, Options, Result,
-    scan::{self, Files, Listing, ReadOptions, Survey, Table},
+    scan::{self, File, Files, Listing, ReadOptions, Survey, Table},
 };
 
-use crate::snapshot::Snapshot;
+use crate::{failure::unreadable, snapshot::Snapshot};
 
-/// Under this name, which no column has, each file notes its version. A cluster's tasks then read the driver's.
-const VERSION: &str = "";
+/// Under this name, which no column has, each file notes its version, and then its path in the log if it has a deletion
+/// vector. So a cluster's tasks read the driver's version, and most need not go through the log's files.
+const NOTE: &str = "";
+
+fn notes(file: &File) -> impl Iterator<Item = &str> {
+    file.keys.iter().filter(|(name, _)| name == NOTE).filter_map(|(_, note)| note.as_deref())
+}
 
 /// A scan of the table that the option `path` names, as of `versionAsOf` or `timestampAsOf` if one is set.
 pub fn open(context: &Context, table: &Table, options: &Options) -> Result<Scan> {
-    let read_options = ReadOptions::new(options)?;
-    let assigned = scan::assigned(&read_options).transpose()?;
-    let noted = assigned.iter().flat_map(|listing| &listing.files).flat_map(|file| &file.keys);
-    let snapshot = match noted.filter(|(name, _)| name == VERSION).find_map(|(_, version)| version.as_deref()) {
+    let (read_options, assigned) = (ReadOptions::new(options)?, scan::assigned().transpose()?);
+    let snapshot = match assigned.iter().flat_map(|listing| &listing.files).flat_map(notes).next() {
         Some(version) => {
             Snapshot::pinned(context, &Options::new(&[("path", &read_options.path), ("versionAsOf", version)]))?
         }
         None => Snapshot::pinned(context, options)?,
     };
-    let (listing, vectors) = list(&snapshot, table)?;
-    let files = Files::new(context, table, read_options, assigned.unwrap_or(listing))?;
+    let needs_log = assigned.as_ref().is_none_or(|own| own.files.iter().any(|file| notes(file).count() > 1));
+    let mut added = if needs_log { snapshot.added()? } else { Vec::new() };
+    let listing = assigned.map_or_else(|| list(&snapshot, table, &mut added), Ok)?;
     // A file may hold columns that have since been dropped, so none is reported as unknown.
-    let mut scan = sparkql_parquet::scan(files, &Options::default())?;
+    let mut scan = sparkql_parquet::scan(Files::new(context, table, read_options, listing)?, &Options::default())?;
     schema::map_columns(&snapshot, table, scan.shapes_mut())?;
-    Ok(scan.without_rows(Box::new(move |file| {
-        vectors.get(&file.name).map_or(Ok(Vec::new()), |vector| snapshot.deleted_rows(vector))
+    let vectors: HashMap<_, _> =
+        added.into_iter().filter(|it| it.dv_info.has_vector()).map(|it| (it.path, it.dv_info)).collect();
+    Ok(scan.without_rows(Box::new(move |file| match notes(file).nth(1).map(|path| vectors.get(path)) {
+        None => Ok(Vec::new()),
+        Some(Some(vector)) => snapshot.deleted_rows(vector),
+        Some(None) => Err(unreadable(&snapshot.root, "its log is not the one that the driver read")),
     })))
 }
 
-/// The data files, and by their names the deletion vectors of those that have one.
-fn list(snapshot: &Snapshot, table: &Table) -> Result<(Listing, HashMap<Arc<str>, DvInfo>)> {
-    let (mut added, partitions) = (snapshot.added()?, schema::partition_keys(snapshot, table)?);
+fn list(snapshot: &Snapshot, table: &Table, added: &mut [ScanFile]) -> Result<Listing> {
+    let partitions = schema::partition_keys(snapshot, table)?;
     // The log is read from its end, and in an order that a checkpoint changes.
     added.sort_by(|left, right| (left.modification_time, &left.path).cmp(&(right.modification_time, &right.path)));
-    let (mut files, mut vectors) = (Vec::new(), HashMap::new());
-    for added in added {
+    let file = |added: &ScanFile| {
         let value = |key: &str| added.partition_values.get(key).filter(|value| !value.is_empty()).cloned();
         let keys = partitions.iter().map(|(name, key)| (name.clone(), value(key)));
-        let version = (VERSION.to_owned(), Some(snapshot.kernel.version().to_string()));
-        let file = snapshot.file(&added, keys.chain([version]).collect())?;
-        if added.dv_info.has_vector() {
-            vectors.insert(file.name.clone(), added.dv_info);
-        }
-        files.push(file);
-    }
-    Ok((Listing { files, roots: vec![snapshot.root.shown()], notes: Vec::new() }, vectors))
+        let notes =
+            [Some(snapshot.kernel.version().to_string()), added.dv_info.has_vector().then(|| added.path.clone())];
+        snapshot.file(added, keys.chain(notes.map(|note| (NOTE.to_owned(), note))).collect())
+    };
+    Ok(Listing {
+        files: added.iter().map(file).collect::<Result<_>>()?,
+        roots: vec![snapshot.root.shown()],
+        notes: Vec::new(),
+    })
 }
 
 /// The table's columns include its partition columns, each in its place.

@@ -1,10 +1,11 @@
 //! A table's columns: their SQL types, and what its files call them.
 
 use delta_kernel::{
-    schema::{DataType, PrimitiveType, StructField, StructType},
+    schema::{DataType, MetadataValue, PrimitiveType, StructField, StructType},
     table_features::ColumnMappingMode,
 };
-use sparkql_arrow::read::Shape;
+use serde_json::Value;
+use sparkql_arrow::read::{Shape, may_be_read_as};
 use sparkql_runtime::{Column, Error, Field, Result, Type, scan::Table, types::same_name};
 
 use crate::{failure::unsupported, snapshot::Snapshot};
@@ -89,9 +90,27 @@ pub fn map_columns(snapshot: &Snapshot, table: &Table, shapes: &mut [Shape]) -> 
 
 fn map_field(snapshot: &Snapshot, fields: &StructType, shape: &mut Shape) -> Result<()> {
     let (field, mode) = (named(snapshot, fields, &shape.name)?, snapshot.configuration().column_mapping_mode());
+    if let Some(MetadataValue::Other(Value::Array(changes))) = field.metadata().get("delta.typeChanges")
+        && let Some(change) = changes.iter().find(|change| !is_widening(change))
+    {
+        let what = format_args!("a change of {} from {} to {}", field.name(), change["fromType"], change["toType"]);
+        return Err(unsupported(&snapshot.root, what));
+    }
     field.physical_name(mode).clone_into(&mut shape.name);
     shape.id = field.column_mapping_id().filter(|_| mode == ColumnMappingMode::Id).and_then(|id| id.try_into().ok());
     map_inner(snapshot, field.data_type(), shape)
+}
+
+/// Whether the protocol lists this change of type. The Parquet reader would take some others, with another meaning.
+fn is_widening(change: &Value) -> bool {
+    use Type::*;
+    let ty = |end: &str| type_of(&serde_json::from_value(change[end].clone()).ok()?).ok();
+    match ty("fromType").zip(ty("toType")) {
+        Some((TinyInt, SmallInt) | (TinyInt | SmallInt, Int) | (TinyInt | SmallInt | Int, BigInt | Double)) => true,
+        Some((Float, Double) | (Date, TimestampNtz)) => true,
+        Some((from, to @ Decimal(..))) => may_be_read_as(from, to),
+        _ => false,
+    }
 }
 
 fn map_inner(snapshot: &Snapshot, ty: &DataType, shape: &mut Shape) -> Result<()> {

@@ -24,7 +24,8 @@ pub(crate) fn check_version(object: &Object, size: u64, tag: Option<&str>) -> io
     if size == object.size && tag.is_none_or(is_same) { Ok(()) } else { Err(changed()) }
 }
 
-pub(crate) fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+/// The error, and then each that led to it.
+pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     iter::successors(Some(error), |&error| error.source())
 }
 

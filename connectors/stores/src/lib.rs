@@ -13,7 +13,7 @@ mod web;
 
 use std::{io, iter, ops::Range, sync::Arc};
 
-pub use failure::explain;
+pub use failure::{causes, explain};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStore;
 use sparkql_runtime::store::{self, Object, Pending, Service, Store, Upload, Url};

@@ -172,6 +172,54 @@ fn a_feature_that_is_not_honoured_is_refused_by_name() {
     }
 }
 
+/// A table of one file that sparkql has written. `fields` have their names, their types now, and any before.
+fn table_of_old_types(fields: &[(&str, &str, Option<&str>)]) -> TempDir {
+    let table = tempfile::tempdir().unwrap();
+    let write = sparkql!(
+        r#"INSERT OVERWRITE DIRECTORY USING parquet OPTIONS (path :path)
+        SELECT -3Y AS id, 7 AS n, 1.5 AS price, 0.5F AS share, DATE'2024-03-05' AS day, parse_json('{"a":[1]}') AS v"#,
+        path = table.path().join("data")
+    );
+    write.execute().unwrap();
+    let file = table.path().join("data").read_dir().unwrap().flatten().find(|it| it.file_name() != "_SUCCESS").unwrap();
+    let field = |&(name, ty, before): &(&str, &str, Option<&str>)| {
+        let change = before.map(|before| format!(r#""delta.typeChanges":[{{"fromType":"{before}","toType":"{ty}"}}]"#));
+        format!(r#"{{"name":"{name}","type":"{ty}","nullable":true,"metadata":{{{}}}}}"#, change.unwrap_or_default())
+    };
+    let schema = format!(r#"{{"type":"struct","fields":[{}]}}"#, Vec::from_iter(fields.iter().map(field)).join(","));
+    let features = r#"["typeWidening","timestampNtz","variantType"]"#;
+    let (name, size) = (file.file_name().into_string().unwrap(), file.metadata().unwrap().len());
+    let log = format!(
+        r#"{{"protocol":{{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":{features},"writerFeatures":{features}}}}}
+        {{"metaData":{{"id":"1","format":{{"provider":"parquet","options":{{}}}},"schemaString":{schema:?},"partitionColumns":[],"configuration":{{}}}}}}
+        {{"add":{{"path":"data/{name}","partitionValues":{{}},"size":{size},"modificationTime":0,"dataChange":true}}}}"#
+    );
+    fs::create_dir(table.path().join("_delta_log")).and_then(|()| fs::write(commit(&table, 0), log)).unwrap();
+    table
+}
+
+#[test]
+fn variants_and_widened_types_are_read_and_other_changes_refused() {
+    let table = table_of_old_types(&[
+        ("id", "long", Some("byte")),
+        ("n", "decimal(12,2)", Some("integer")),
+        ("price", "decimal(20,3)", Some("decimal(2,1)")),
+        ("share", "double", Some("float")),
+        ("day", "timestamp_ntz", Some("date")),
+        ("v", "variant", None),
+    ]);
+    let rows = sparkql!(
+        "CREATE TEMP VIEW t (id BIGINT, n DECIMAL(12,2), price DECIMAL(20,3), share DOUBLE, day TIMESTAMP_NTZ, v VARIANT)
+         USING delta OPTIONS (path :path);
+         SELECT concat_ws(' ', id, n, price, share, day, v:a[0]::int) AS line FROM t
+         WHERE n > 6.5 AND price >= 1.5 AND day > TIMESTAMP_NTZ'2024-03-04 23:00'",
+        path = table.path()
+    );
+    assert_eq!(rows.collect().unwrap()[0].line, "-3 7.00 1.500 0.5 2024-03-05 00:00:00 1");
+    let table = table_of_old_types(&[("id", "long", Some("date"))]);
+    assert_fails(ids(&table, 0), "DELTA_UNSUPPORTED_FEATURES_FOR_READ", r#"a change of id from "date" to "long""#);
+}
+
 #[test]
 fn damage_is_an_error() {
     let table = copy_of("vectors");

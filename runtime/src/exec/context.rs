@@ -35,6 +35,12 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    pub fn temp_folder(&self) -> PathBuf {
+        self.temp_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+}
+
 /// One run of a program. A clone is the same run.
 #[derive(Clone)]
 pub struct Context(Arc<Run>);

@@ -156,7 +156,7 @@ impl Spill {
     }
 
     fn folder(&self) -> PathBuf {
-        self.context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir)
+        self.context.settings().temp_folder()
     }
 
     fn failure(&self, cause: &io::Error) -> Error {

@@ -118,7 +118,7 @@ pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim_start_matches(':').to_owned(), value.to_owned()))
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     parse_size(text).ok_or("write a size such as 500MB or 2GB")
 }
 

@@ -14,7 +14,7 @@ use std::{
 };
 
 use clap::{Args, Command, FromArgMatches};
-pub use flags::{Format, RunFlags, name_and_value};
+pub use flags::{Format, RunFlags, name_and_value, size};
 /// It asks for huge pages, which take most of the cost out of first touching a large table.
 pub use mimalloc::MiMalloc as Allocator;
 pub use parameters::match_up;
@@ -94,7 +94,6 @@ fn run(program: &'static Program, flags: &RunFlags, writers: Writers) -> Result<
     let context = Context::new(flags.settings());
     free_promptly_if_short(&context);
     let destination = result::Destination::choose(program.columns, flags, writers)?;
-    #[cfg(unix)]
     clean_up_on_signals();
     let outcome = progress::watching(&context, |bar| {
         let result = program.prepare(&context, &parameters, &arena)?;
@@ -114,7 +113,6 @@ fn run(program: &'static Program, flags: &RunFlags, writers: Writers) -> Result<
 }
 
 /// Makes Ctrl-C and `kill` remove the output that is not yet published, and then end the program as they would have.
-#[cfg(unix)]
 fn clean_up_on_signals() {
     use signal_hook::{consts, iterator::Signals, low_level::emulate_default_handler};
     // Without a handler, the next write to the same place cleans up.

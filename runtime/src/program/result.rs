@@ -95,7 +95,7 @@ impl<'a> Destination<'a> {
         if self.path.is_some() {
             let layout = if self.partition_by.is_empty() { Layout::File } else { Layout::Overwrite };
             let partition_by: Vec<_> = self.partition_by.iter().filter_map(|name| position(columns, name)).collect();
-            let files = Files::create(context, format, columns, &partition_by, &self.options, zone, layout)?;
+            let files = Files::new(context, format, columns, &partition_by, &self.options, zone, layout)?.for_rows()?;
             return run(&files).and_then(|()| files.publish());
         }
         let out: Box<dyn Write + Send> = match self.has_result {

@@ -9,11 +9,13 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{Contents, STANDARD_INPUT, contents::shrunk, partition::Partition};
+use super::{Contents, contents::shrunk, partition::Partition};
 use crate::{
     Arena, Error, Field, List, Type, Value,
     store::{Object, Service, Store},
 };
+
+pub const STANDARD_INPUT: &str = "-";
 
 /// The type of the column `_metadata`.
 pub const METADATA: Type = Type::Struct(&[

@@ -3,7 +3,6 @@
 use std::{
     io::{self, Read},
     mem,
-    path::PathBuf,
 };
 
 use super::{
@@ -86,7 +85,7 @@ impl Files {
 
     /// Copies a pipe to a temporary file, for a format that starts at its end.
     pub fn save(&self, pipe: &mut dyn Read) -> io::Result<Contents> {
-        let mut copy = tempfile::tempfile_in(temporary_folder(self.context()))?;
+        let mut copy = tempfile::tempfile_in(self.context().settings().temp_folder())?;
         io::copy(pipe, &mut copy)?;
         Contents::local(copy.into())
     }
@@ -152,10 +151,6 @@ pub(super) fn keep(files: &mut Vec<File>, wanted: &mut dyn FnMut(&File) -> Resul
 
 /// A pipe, or a copy of it if the script scans it again.
 pub(super) fn take_stream(context: &Context, table: &Table, file: &File) -> io::Result<Input> {
-    let save_in = table.rescanned.then(|| temporary_folder(context));
+    let save_in = table.rescanned.then(|| context.settings().temp_folder());
     context.inputs().take(&file.path.to_string_lossy(), save_in.as_deref(), || decode::open(file))
-}
-
-fn temporary_folder(context: &Context) -> PathBuf {
-    context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir)
 }

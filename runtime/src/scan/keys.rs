@@ -10,7 +10,7 @@ use super::{
     File, Listing, ReadOptions,
     file::unreadable,
     glob::{self, Part},
-    list::{PLAIN_FOLDER, keys_above, not_found},
+    listing::{PLAIN_FOLDER, keys_above, not_found},
     partition,
     table_log::{self, LOG},
 };

@@ -7,27 +7,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{File, ReadOptions, file::unreadable, glob, keys, partition, table_log};
-use crate::{Error, Result, error::quoted, store::Location};
-
-pub const STANDARD_INPUT: &str = "-";
-/// The option in which the compiler notes that the path is a table's, and so may not be there before its first write.
-pub const TABLE_LOCATION: &str = "isTableLocation";
-pub(super) const PLAIN_FOLDER: &str = "it is a folder (the option recursiveFileLookup reads those)";
-
-#[derive(Default)]
-pub struct Listing {
-    /// In the order of their names.
-    pub files: Vec<File>,
-    /// What the path names, or what its glob matches.
-    pub roots: Vec<PathBuf>,
-    /// What was passed over, for the report.
-    pub notes: Vec<String>,
-}
+use super::{
+    File, Listing, ReadOptions, STANDARD_INPUT,
+    file::unreadable,
+    glob, keys,
+    listing::{PLAIN_FOLDER, keys_above, not_found},
+    partition, table_log,
+};
+use crate::{Result, store::Location};
 
 /// The files that the option `path` names. Nothing is opened but folders.
 pub fn list(options: &ReadOptions) -> Result<Listing> {
-    if let Some(given) = super::share::assigned(options) {
+    if let Some(given) = super::share::assigned() {
         return given;
     }
     let found = match Location::of(&options.path)? {
@@ -66,30 +57,6 @@ fn on_disk(path: &str, options: &ReadOptions) -> Result<Listing> {
     }
     let listing = Listing { roots, ..walk.listing };
     table_log::check_read(&listing, !is_literal, &table_log::has_log).map(|()| listing)
-}
-
-impl Listing {
-    pub(super) fn of_stream(name: &str) -> Listing {
-        Listing { files: vec![File::new(Path::new(name), None, Vec::new())], ..Listing::default() }
-    }
-}
-
-pub(super) fn not_found(path: &str) -> Error {
-    Error::new("PATH_NOT_FOUND", format!("the path '{path}' does not exist"))
-}
-
-/// The partitions between `basePath` and a folder.
-pub(super) fn keys_above(options: &ReadOptions, folder: &Path) -> Result<Vec<(String, Option<String>)>> {
-    let Some(base) = &options.base_path else { return Ok(Vec::new()) };
-    let absolute = |path: &Path| {
-        std::path::absolute(Path::new(".").join(path)).map_err(|error| unreadable(&path.to_string_lossy(), &error))
-    };
-    let folder_in_full = absolute(folder)?;
-    let Ok(between) = folder_in_full.strip_prefix(absolute(base)?) else {
-        let (base, folder) = (quoted(&base.to_string_lossy()), quoted(&folder.to_string_lossy()));
-        return Err(Error::new("INVALID_OPTIONS.INVALID_VALUE", format!("basePath {base} is not above {folder}")));
-    };
-    Ok(between.iter().filter_map(|name| partition::key_in(&name.to_string_lossy())).collect())
 }
 
 /// The name and value in each `name=value` folder above a file.

@@ -19,13 +19,7 @@ use crate::{
 pub const OPTIONS: &[&str] = &[
     "path",
     "mode",
-    "columnNameOfCorruptRecord",
-    "rescuedDataColumn",
-    "badRecordsPath",
     "maxMalformed",
-    "maxRecordSize",
-    "encoding",
-    "charset",
     "compression",
     "timeZone",
     "basePath",
@@ -36,6 +30,13 @@ pub const OPTIONS: &[&str] = &[
     "ignoreMissingFiles",
     "ignoreCorruptFiles",
 ];
+
+/// Those that only the readers of CSV, JSON and text take.
+pub const TEXT_OPTIONS: &[&str] =
+    &["columnNameOfCorruptRecord", "rescuedDataColumn", "badRecordsPath", "maxRecordSize", "encoding", "charset"];
+
+/// The option in which the compiler notes that the path is a table's, and so may not be there before its first write.
+pub const TABLE_LOCATION: &str = "isTableLocation";
 
 /// What becomes of a malformed record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,7 +108,7 @@ impl ReadOptions {
             max_malformed: options.get("maxMalformed").map(str::parse).transpose()?,
             record_limit: record_limit.unwrap_or(128 << 20),
             encoding: encoding("encoding")?.or(encoding("charset")?).unwrap_or(encoding_rs::UTF_8),
-            is_table: options.flag(super::TABLE_LOCATION)?.unwrap_or(false),
+            is_table: options.flag(TABLE_LOCATION)?.unwrap_or(false),
             base_path: location("basePath")?.as_ref().map(Location::shown),
             recursive: options.flag("recursiveFileLookup")?.unwrap_or(false),
             name_filter: options.get("pathGlobFilter").map(glob::Matcher::new).transpose()?,

@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    Boundary, File, Listing, ReadOptions,
+    Boundary, File, Listing,
     decode::{EXPANSION, seems_compressed},
     ledger::Ledger,
 };
@@ -101,22 +101,18 @@ impl Listed {
         }
     }
 
-    /// `source` is the scan's path.
-    fn file(&self, source: &Location) -> Result<File> {
+    fn file(&self) -> Result<File> {
         let (size, modified, keys) = (self.size, self.modified, self.keys.clone());
-        if let (Location::Remote(source), Some(key)) = (source, &self.key) {
-            let object = Object {
-                url: source.with_key(key),
-                size,
-                modified,
-                version: self.version.clone().map(OnceLock::from).unwrap_or_default(),
-                copy: None,
-            };
-            return Ok(File::remote(store::of(source)?, object, keys));
+        // A Delta table's files may lie in other buckets than its log.
+        let path = self.path.to_string_lossy();
+        if let Some(key) = &self.key
+            && let Location::Remote(bucket) = Location::of(path.strip_suffix(key).unwrap_or(&path))?
+        {
+            let version = self.version.clone().map(OnceLock::from).unwrap_or_default();
+            let object = Object { url: bucket.with_key(key), size, modified, version, copy: None };
+            return Ok(File::remote(store::of(&bucket)?, object, keys));
         }
-        let mut file = File::new(&self.path, None, keys);
-        (file.size, file.modified) = (Some(size), modified);
-        Ok(file)
+        Ok(File::known(&self.path, size, modified, keys))
     }
 }
 
@@ -143,9 +139,8 @@ pub(super) fn is_task() -> bool {
 }
 
 /// The files that this process was given, if it is a task.
-pub fn assigned(options: &ReadOptions) -> Option<Result<Listing>> {
-    let listed = SHARE.get()?.files.as_ref()?;
-    let files = Location::of(&options.path).and_then(|source| listed.iter().map(|it| it.file(&source)).collect());
+pub fn assigned() -> Option<Result<Listing>> {
+    let files = SHARE.get()?.files.as_ref()?.iter().map(Listed::file).collect::<Result<_>>();
     Some(files.map(|files| Listing { files, ..Listing::default() }))
 }
 

@@ -76,10 +76,6 @@ pub fn supply(store: &'static dyn Store) {
     STORE.get_or_init(|| store);
 }
 
-pub fn is_supplied() -> bool {
-    STORE.get().is_some()
-}
-
 /// The store that answers for `url`.
 pub fn of(url: &Url) -> Result<&'static dyn Store> {
     STORE.get().copied().ok_or_else(|| {

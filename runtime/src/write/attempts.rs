@@ -3,8 +3,8 @@
 //! Each attempt at a task publishes to a hidden folder of its own. The driver then adopts the files of the attempts
 //! that it has accepted, and publishes them as one machine would its own. The other attempts go with the hidden folder.
 
-use super::{Files, Layout, guard::SUCCESS, locked};
-use crate::{Column, Context, Error, Options, Result, datetime::Zone, output::Format};
+use super::{Files, guard::SUCCESS, locked};
+use crate::{Error, Result};
 
 /// Where an attempt publishes. It is a level down, since a write locks and tidies the folder above its own.
 pub(crate) fn attempt_path(attempts: &str, attempt: &str) -> String {
@@ -12,22 +12,13 @@ pub(crate) fn attempt_path(attempts: &str, attempt: &str) -> String {
 }
 
 impl Files {
-    /// As [`create`](Self::create), for rows that tasks write. [`adopt`](Self::adopt) must follow.
-    pub fn for_tasks(
-        context: &Context,
-        format: Format,
-        columns: &[Column],
-        partition_by: &[usize],
-        options: &Options,
-        zone: &Zone,
-        layout: Layout,
-    ) -> Result<Files> {
-        let files = Files::unstarted(context, format, columns, partition_by, options, zone, layout)?;
-        if partition_by.is_empty() {
-            locked(&files.adopted).insert(String::new());
-            files.stage.check(&files.replaced())?;
+    /// Makes ready for tasks to write the rows. [`adopt`](Self::adopt) must follow.
+    pub fn for_tasks(self) -> Result<Files> {
+        if self.partitioning.is_flat() {
+            locked(&self.adopted).insert(String::new());
+            self.stage.check(&self.replaced())?;
         }
-        Ok(files)
+        Ok(self)
     }
 
     pub(crate) fn attempts(&self) -> String {
@@ -36,7 +27,7 @@ impl Files {
 
     /// Takes in the files of these attempts. They are named so that they read back in this order.
     pub fn adopt(&self, attempts: &[String]) -> Result<()> {
-        if attempts.is_empty() && !locked(&self.adopted).is_empty() {
+        if attempts.is_empty() && self.partitioning.is_flat() {
             return self.output("").map(drop);
         }
         let paths: Vec<_> = attempts.iter().map(|attempt| attempt_path(&self.attempts(), attempt)).collect();

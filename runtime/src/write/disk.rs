@@ -155,16 +155,10 @@ impl Stage for Disk {
 }
 
 /// Swaps two folders in one step.
-#[cfg(unix)]
 fn exchange(one: &Path, other: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).map_err(|error| match error {
         rustix::io::Errno::INVAL => io::Error::other("its file system cannot replace a folder in one step"),
         _ => error.into(),
     })
-}
-
-#[cfg(not(unix))]
-fn exchange(_: &Path, _: &Path) -> io::Result<()> {
-    Err(io::Error::other("this system cannot replace a folder in one step"))
 }

@@ -92,26 +92,9 @@ pub struct Files {
 }
 
 impl Files {
-    /// `partition_by` has positions in `columns`. The option `path` says where to write.
-    pub fn create(
-        context: &Context,
-        format: Format,
-        columns: &[Column],
-        partition_by: &[usize],
-        options: &Options,
-        zone: &Zone,
-        layout: Layout,
-    ) -> Result<Files> {
-        let files = Files::unstarted(context, format, columns, partition_by, options, zone, layout)?;
-        if partition_by.is_empty() {
-            // A result with no rows still has its file, and a folder that may not be replaced is refused at once.
-            files.output("")?;
-            files.stage.check(&files.replaced())?;
-        }
-        Ok(files)
-    }
-
-    fn unstarted(
+    /// `partition_by` has positions in `columns`. The option `path` says where to write. Next comes
+    /// [`for_rows`](Self::for_rows) or [`for_tasks`](Self::for_tasks).
+    pub fn new(
         context: &Context,
         format: Format,
         columns: &[Column],
@@ -131,13 +114,20 @@ impl Files {
         }
         let stage: Box<dyn Stage> = match location {
             Location::Local(path) => Box::new(Disk::beside(&path, single)?),
-            Location::Remote(url) => {
-                let temp_dir = context.settings().temp_dir.clone().unwrap_or_else(std::env::temp_dir);
-                Box::new(Uploads::to(url, single, &temp_dir)?)
-            }
+            Location::Remote(url) => Box::new(Uploads::to(url, single, &context.settings().temp_folder())?),
         };
         let (outputs, adopted) = Default::default();
         Ok(Files { context: context.clone(), layout, encoding, partitioning, outputs, adopted, stage })
+    }
+
+    /// Makes ready for this process to write the rows.
+    pub fn for_rows(self) -> Result<Files> {
+        if self.partitioning.is_flat() {
+            // A result with no rows still has its file, and a folder that may not be replaced is refused at once.
+            self.output("")?;
+            self.stage.check(&self.replaced())?;
+        }
+        Ok(self)
     }
 
     /// Completes the files, and puts them at the path.

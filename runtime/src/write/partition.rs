@@ -39,6 +39,11 @@ impl Scheme {
         Ok(Scheme { prefixes: naming.iter().map(prefix).collect(), naming, stored, zone: zone.clone() })
     }
 
+    /// Whether all the rows go to one folder.
+    pub fn is_flat(&self) -> bool {
+        self.naming.is_empty()
+    }
+
     pub fn stored_columns(&self) -> Vec<Column> {
         self.stored.iter().map(|&(_, column)| column).collect()
     }
@@ -59,26 +64,10 @@ impl Scheme {
 /// Hive's escapes, which Spark and DuckDB undo.
 fn escape(out: &mut String, text: &str) {
     for c in text.chars() {
-        match c {
-            '\0'..='\x1f'
-            | '\x7f'
-            | '"'
-            | '#'
-            | '%'
-            | '\''
-            | '*'
-            | '/'
-            | ':'
-            | '='
-            | '?'
-            | '\\'
-            | '{'
-            | '['
-            | ']'
-            | '^' => {
-                let _ = write!(out, "%{:02X}", c as u32);
-            }
-            _ => out.push(c),
+        if c.is_ascii_control() || matches!(c, '"' | '#' | '%' | '\'' | '*' | '/' | ':' | '=' | '?' | '['..='^' | '{') {
+            let _ = write!(out, "%{:02X}", c as u32);
+        } else {
+            out.push(c);
         }
     }
 }

@@ -32,7 +32,7 @@ pub use condition::{Condition, Summary};
 pub use failure::{Failure, damaged, guarded};
 pub use ipc::{open, survey};
 pub use scan::{Deletions, Format, Part, Parts, Scan};
-pub use schema::{UUID, VARIANT, inner_fields, sql_type};
+pub use schema::{UUID, VARIANT, inner_fields, may_be_read_as, sql_type};
 pub use shape::Shape;
 pub use survey::{Outline, survey_with};
 pub use vector::{Cell, Column};

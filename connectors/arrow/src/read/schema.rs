@@ -86,7 +86,7 @@ pub fn inner_fields(ty: &DataType) -> &[FieldRef] {
 }
 
 /// Whether Spark reads what is `stored` into a column that is `declared`. Where that narrows, each value is checked.
-pub(super) fn may_be_read_as(stored: Type, declared: Type) -> bool {
+pub fn may_be_read_as(stored: Type, declared: Type) -> bool {
     use Type::*;
     match (stored, declared) {
         (TinyInt | SmallInt | Int, TinyInt | SmallInt | Int | BigInt | Double) => true,

@@ -46,7 +46,8 @@ fn write(path: &Path, types: &[Type], partition_by: &[usize], codec: &str, (rows
     let columns: Vec<_> = types.iter().enumerate().map(|(at, &ty)| Column::new(&format!("c{at}"), ty, true)).collect();
     let options = Options::new(&[("path", path.to_str().unwrap()), ("compression", codec)]);
     let layout = if partition_by.is_empty() { Layout::File } else { Layout::Overwrite };
-    let files = Files::create(&context, super::format, &columns, partition_by, &options, Zone::UTC, layout).unwrap();
+    let files = Files::new(&context, super::format, &columns, partition_by, &options, Zone::UTC, layout);
+    let files = files.and_then(Files::for_rows).unwrap();
     let outcome = context.pipeline(usize::MAX, &|worker| {
         let mut lane = files.lane(worker);
         while let Some(first) = worker.next_piece()?.map(|number| number * piece).filter(|&first| first < rows) {
