@@ -173,7 +173,7 @@ impl Compression {
             // A frame of data, or one to be skipped, as pzstd writes first.
             ([0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..], _) => Ok(Some(Compression::Zstd)),
             // A block, or the end of an empty stream.
-            ([b'B', b'Z', b'h', _, mark @ ..], _) if matches!(mark, b"1AY&SY" | b"\x17rE8P\x90") => {
+            ([b'B', b'Z', b'h', _, mark @ ..], _) if mark == b"1AY&SY" || mark == b"\x17rE8P\x90" => {
                 Ok(Some(Compression::Bzip2))
             }
             ([b'P', b'K', 3, 4, ..], _) => Err(unsupported("zip archives, such as Excel workbooks")),
