@@ -210,3 +210,61 @@ CREATE TEMP VIEW t USING parquet OPTIONS (path 'd', pathGlobFilter 'a.*');
 SELECT * FROM t;
 -- schema: struct<id:bigint>
 -- row: [1]
+
+-- setup
+INSERT OVERWRITE DIRECTORY 'out' USING parquet
+SELECT if(id % 11 = 0, NULL, id % 50)::int AS k, id, date_add(DATE'2024-01-01', id::int % 9) AS day FROM range(300);
+CREATE TEMP VIEW t (k INT, id BIGINT, day DATE) USING parquet OPTIONS (path 'out');
+CREATE TEMP VIEW s AS SELECT * FROM VALUES (3L, DATE'2024-01-04'), (7L, DATE'2024-01-02'), (90L, NULL), (NULL, DATE'2024-01-01') AS s(k, day);
+
+-- case: parquet-join-keys-inner
+SELECT count(*) AS n, sum(id) AS ids FROM t JOIN s ON t.k = s.k;
+-- schema: struct<n:bigint,ids:bigint>
+-- row: [11, 1307]
+
+-- case: parquet-join-keys-two-keys
+SELECT count(*) AS n, sum(id) AS ids FROM t JOIN s ON t.k = s.k AND t.day = s.day;
+-- schema: struct<n:bigint,ids:bigint>
+-- row: [1, 3]
+
+-- case: parquet-join-keys-null-matches
+SELECT count(*) AS n, sum(id) AS ids FROM t JOIN s ON t.k <=> s.k;
+-- schema: struct<n:bigint,ids:bigint>
+-- row: [39, 5465]
+
+-- case: parquet-join-keys-right
+SELECT s.k, count(id) AS n FROM t RIGHT JOIN s ON t.k = s.k GROUP BY s.k;
+-- schema: struct<k:bigint,n:bigint>
+-- row: [3, 5]
+-- row: [7, 6]
+-- row: [90, 0]
+-- row: [null, 0]
+
+-- case: parquet-join-keys-below-a-group
+SELECT g.k, n FROM (SELECT k, count(*) AS n FROM t GROUP BY k) g JOIN s ON g.k = s.k;
+-- schema: struct<k:int,n:bigint>
+-- row: [3, 5]
+-- row: [7, 6]
+
+-- case: parquet-join-keys-not-below-a-limit
+SELECT id FROM (SELECT * FROM t ORDER BY id LIMIT 60) f JOIN s ON f.k = s.k;
+-- schema: struct<id:bigint>
+-- row: [3]
+-- row: [7]
+-- row: [53]
+-- row: [57]
+
+-- case: parquet-join-keys-not-below-a-rank
+SELECT id, place FROM (SELECT *, rank() OVER (PARTITION BY day ORDER BY id) AS place FROM t) r JOIN s ON r.k = s.k WHERE id < 110;
+-- schema: struct<id:bigint,place:int>
+-- row: [3, 1]
+-- row: [57, 7]
+-- row: [103, 12]
+-- row: [7, 1]
+-- row: [53, 6]
+-- row: [107, 12]
+
+-- case: parquet-join-keys-beside-an-outer-join
+SELECT count(*) AS n, count(b.id) AS found FROM t a LEFT JOIN t b ON a.id = b.k JOIN s ON a.k = s.k;
+-- schema: struct<n:bigint,found:bigint>
+-- row: [20, 11]

@@ -180,7 +180,7 @@ impl Generator<'_> {
     pub(super) fn run(&mut self, flow: Flow) {
         self.names.end_lists();
         let mut spent = BTreeSet::new();
-        for pipeline in flow.0 {
+        for (at, pipeline) in flow.0.iter().enumerate() {
             let (name, source, body) = (self.names.fresh("pipeline"), &pipeline.source, pipeline.code());
             let body = self.once.declared_before(self.without_unread(body));
             let used = mentioned(&body);
@@ -207,7 +207,9 @@ impl Generator<'_> {
             self.steps.push(run(source, afresh));
             for (join, (_, Handover { table, .. })) in (0..).map(number).zip(&pipeline.earlier) {
                 let resume = run(&fixed("rows"), Some(quote!(Some((#join, &rows)),)));
-                self.steps.push(quote!(if let Some(rows) = #table.deferred()? { #resume }));
+                let mut later = flow.0[at + 1..].iter().flat_map(|later| &later.earlier);
+                let is_last = !later.any(|(_, handover)| handover.table == *table);
+                self.steps.push(quote!(if let Some(rows) = #table.deferred(#is_last)? { #resume }));
                 spent.insert(table.clone());
             }
             spent.extend(pipeline.drains.then(|| source.clone()));

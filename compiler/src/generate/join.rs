@@ -7,12 +7,12 @@ use sparkql_runtime::Type;
 use super::{
     Generator,
     carry::{Carried, hash_key},
-    code::Code,
+    code::{Code, number},
     flow::{Flow, Handover},
 };
 use crate::{
     Result,
-    plan::{Column, Join, JoinKind},
+    plan::{Column, Join, JoinKind, Op, Plan},
 };
 
 /// A join's right side, once it is stored.
@@ -36,11 +36,37 @@ impl Join {
     fn keys_only(&self) -> bool {
         matches!(self.kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Mark(_)) && self.condition.is_none()
     }
+
+    /// The position of each key by which a columnar scan below the left can leave rows out, and the scan's column.
+    fn sifted_columns(&self) -> Vec<(usize, Column)> {
+        let is_integer = |ty: Type| ty.is_integer() || matches!(ty, Type::Date | Type::Timestamp | Type::TimestampNtz);
+        if self.keeps_left() || !self.keys.iter().all(|key| is_integer(key.left.ty)) {
+            return Vec::new();
+        }
+        let keys = self.keys.iter().map(|key| match (&key.left.op, &key.left.args[..]) {
+            (Op::Cast(_), [narrow]) if narrow.ty.is_integer() && key.left.ty == Type::BigInt => narrow,
+            _ => &key.left,
+        });
+        keys.enumerate().filter_map(|(at, key)| Some((at, scanned_as(&self.left, key.as_column()?)?))).collect()
+    }
+}
+
+fn scanned_as(plan: &Plan, column: Column) -> Option<Column> {
+    if let Plan::Scan(scan) = plan {
+        return scan.source.format.is_columnar().then_some(column);
+    }
+    let (input, column) = plan.origin_of(column)?;
+    scanned_as(plan.inputs()[input], column)
 }
 
 impl Generator<'_> {
     pub(super) fn join(&mut self, join: &Join) -> Result<Flow> {
-        let built = self.build(join)?;
+        let sifted = join.sifted_columns();
+        let built = self.build(join, if sifted.is_empty() { 0 } else { join.keys.len() })?;
+        for (key, column) in sifted {
+            let (table, key) = (&built.table, number(key));
+            self.key_sets.push((column.id, quote!(#table.key_set(#key))));
+        }
         let mut flow = self.flow(&join.left)?;
         self.probe(&mut flow, join, &built.table)?;
         let scratch = &built.scratch;
@@ -80,11 +106,14 @@ impl Generator<'_> {
         Ok(if join.keeps_right() { self.add_unmatched(flow, join, &built) } else { flow })
     }
 
-    fn build(&mut self, join: &Join) -> Result<Built> {
+    fn build(&mut self, join: &Join, key_sets: usize) -> Result<Built> {
         let mut flow = self.flow(&join.right)?;
         let (keeps_left, keeps_right, keys_only) = (join.keeps_left(), join.keeps_right(), join.keys_only());
+        let key_sets = number(key_sets);
         let shape = quote! {
-            rt::operator::join::Shape { keeps_left: #keeps_left, keeps_right: #keeps_right, keys_only: #keys_only }
+            rt::operator::join::Shape {
+                keeps_left: #keeps_left, keeps_right: #keeps_right, keys_only: #keys_only, key_sets: #key_sets
+            }
         };
         let ty = quote!(rt::operator::join::Join);
         let (sink, lane) =

@@ -46,7 +46,7 @@ use self::{
 pub use self::{print::pretty, write::writers};
 use crate::{
     Result, Source,
-    plan::{Pivot, Plan, Query, Script, Statement, Target},
+    plan::{ColumnId, Pivot, Plan, Query, Script, Statement, Target},
 };
 
 /// The items that run `script`. `PROGRAM` is the only public one.
@@ -109,6 +109,8 @@ struct Generator<'a> {
     resources: Vec<Resource>,
     /// The rows of each store and each recursive query, by its id.
     stores: HashMap<u32, Store>,
+    /// For scans yet to be opened: a column, and the `Option` of an `rt::operator::join::KeySet` that it must be among.
+    key_sets: Vec<(ColumnId, TokenStream)>,
     /// An `rt::cluster::Stage` for each stage so far.
     stages: Vec<TokenStream>,
     /// Whether the current steps are a stage's, which has a `task`.
@@ -125,6 +127,7 @@ impl<'a> Generator<'a> {
             zone: "UTC",
             names,
             once: Once::default(),
+            key_sets: Vec::new(),
             uses,
             steps,
             resources,

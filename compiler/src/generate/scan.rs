@@ -124,6 +124,14 @@ impl Generator<'_> {
         for test in &scan.tests {
             opened.extend(self.only_where(test)?);
         }
+        let own = self.key_sets.extract_if(.., |(id, _)| scan.columns.iter().any(|(column, _)| column.id == *id));
+        // The nearest join comes last, and was chosen to leave the fewest rows.
+        for (id, keys) in Vec::from_iter(own).into_iter().rev() {
+            if let Some(&(_, Read::Data(position))) = scan.columns.iter().find(|(column, _)| column.id == id) {
+                let position = number(position);
+                opened.extend(quote!(.only_among(#position, #keys)));
+            }
+        }
         Ok(self.resource(&source.name, reader, opened))
     }
 

@@ -114,37 +114,16 @@ impl<'p> Place<'p> {
 
     /// An input whose rows can be sifted instead, and the keys that it has.
     fn step_down(&self) -> Option<(usize, Vec<JoinKey>)> {
-        if self.plan.exprs().into_iter().any(Expr::is_volatile) {
+        // A scan's own filter is cheaper than a look-up.
+        if matches!(&*self.plan, Plan::Filter { input, .. } if input.inputs().is_empty()) {
             return None;
         }
-        let from = |input: &Plan| {
-            let columns = ids_of(input);
-            Vec::from_iter(self.keys.iter().filter(|key| reads_any(&key.left, &columns)).cloned())
-        };
-        let choices = match &*self.plan {
-            // A scan's own filter is cheaper than a look-up.
-            Plan::Filter { input, .. } if input.inputs().is_empty() => Vec::new(),
-            Plan::Filter { input, .. } | Plan::Project { input, .. } | Plan::Sort { input, limit: None, .. } => {
-                vec![(0, from(input))]
+        let mut choices = [Vec::new(), Vec::new()];
+        for key in &self.keys {
+            if let Some((input, column)) = key.left.as_column().and_then(|column| self.plan.origin_of(column)) {
+                choices[input].push(JoinKey { left: Expr::column(column, key.left.span), ..key.clone() });
             }
-            Plan::Window(window) => {
-                vec![(0, self.keys.iter().filter(|key| window.partition.contains(&key.left)).cloned().collect())]
-            }
-            Plan::Aggregate(aggregate) => {
-                let below = |key: &JoinKey| {
-                    let (_, value) = aggregate.keys.iter().find(|(column, _)| key.left.reads(column.id))?;
-                    value.as_column().map(|_| JoinKey { left: value.clone(), ..key.clone() })
-                };
-                vec![(0, self.keys.iter().filter_map(below).collect())]
-            }
-            Plan::Join(join) => match join.kind {
-                JoinKind::Inner => vec![(1, from(&join.right)), (0, from(&join.left))],
-                JoinKind::Right => vec![(1, from(&join.right))],
-                JoinKind::Full => Vec::new(),
-                _ => vec![(0, from(&join.left))],
-            },
-            _ => Vec::new(),
-        };
-        choices.into_iter().filter(|(_, keys)| !keys.is_empty()).max_by_key(|(_, keys)| keys.len())
+        }
+        choices.into_iter().enumerate().rev().filter(|(_, keys)| !keys.is_empty()).max_by_key(|(_, keys)| keys.len())
     }
 }

@@ -8,6 +8,7 @@ mod exchange;
 mod explain;
 mod expr;
 mod node;
+mod origin;
 mod scan;
 mod walk;
 

@@ -63,6 +63,11 @@ impl Chunk {
         }
     }
 
+    /// Its offsets, if it is on disk.
+    pub(super) fn extent(&self) -> Option<Range<u64>> {
+        if let &Chunk::OnDisk { offset, length } = self { Some(offset..offset + length as u64) } else { None }
+    }
+
     /// The bytes, if they are in memory.
     pub fn resident(&self) -> Option<&[u8]> {
         if let Chunk::InMemory { bytes, .. } = self { Some(bytes) } else { None }
@@ -127,18 +132,67 @@ impl Spill {
         match *chunk {
             Chunk::InMemory { ref bytes, .. } => Ok(&bytes[range]),
             Chunk::OnDisk { offset, .. } => {
-                let (offset, length) = (offset + range.start as u64, range.len());
-                buffer.resize(length, 0);
-                let (outlet, offset) = (&self.outlets[(offset >> OFFSET_BITS) as usize], offset % (1 << OFFSET_BITS));
-                if offset + length as u64 > outlet.written.load(Acquire) {
-                    let pending = &mut *locked(&outlet.pending);
-                    self.write_out(outlet, pending)?;
-                    *pending = Vec::new();
-                }
-                self.file(outlet)?.read_exact_at(buffer, offset).map_err(|cause| self.failure(&cause))?;
-                Ok(buffer)
+                buffer.resize(range.len(), 0);
+                self.read_at(offset + range.start as u64, buffer).map(|()| &buffer[..])
             }
         }
+    }
+
+    /// The bytes of `chunks`, end to end. `buffer` never shrinks, so it is seldom filled with zeros first.
+    pub(super) fn read_all<'a, 'c>(
+        &self,
+        chunks: impl Iterator<Item = &'c Chunk> + Clone,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
+        let (length, mut at) = (chunks.clone().map(Chunk::len).sum(), 0);
+        if buffer.len() < length {
+            // Freed first, so that the two are never held together.
+            *buffer = Vec::new();
+            *buffer = vec![0; length + length / 16];
+        }
+        for chunk in chunks {
+            let place = &mut buffer[at..at + chunk.len()];
+            match *chunk {
+                Chunk::InMemory { ref bytes, .. } => place.copy_from_slice(bytes),
+                Chunk::OnDisk { offset, .. } => self.read_at(offset, place)?,
+            }
+            at += chunk.len();
+        }
+        Ok(&buffer[..length])
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        let (outlet, offset) = self.place(offset);
+        if offset + into.len() as u64 > outlet.written.load(Acquire) {
+            let pending = &mut *locked(&outlet.pending);
+            self.write_out(outlet, pending)?;
+            *pending = Vec::new();
+        }
+        self.file(outlet)?.read_exact_at(into, offset).map_err(|cause| self.failure(&cause))
+    }
+
+    /// Puts `bytes` in the places of the last of `spent`, which have been read and will not be again, and then at the
+    /// end. It gives the chunks that hold them to `take`, in order. The file need not grow, which is most of a write's cost.
+    pub(super) fn write_over(
+        &self,
+        spent: &mut Vec<Range<u64>>,
+        mut bytes: &[u8],
+        take: &mut dyn FnMut(Chunk),
+    ) -> Result<()> {
+        while !bytes.is_empty() {
+            let Some(room) = spent.pop() else { return self.write(bytes).map(take) };
+            let (length, (outlet, offset)) =
+                (bytes.len().min((room.end - room.start) as usize), self.place(room.start));
+            self.file(outlet)?.write_all_at(&bytes[..length], offset).map_err(|cause| self.failure(&cause))?;
+            take(Chunk::OnDisk { offset: room.start, length });
+            spent.extend(Some(room.start + length as u64..room.end).filter(|rest| !rest.is_empty()));
+            bytes = &bytes[length..];
+        }
+        Ok(())
+    }
+
+    fn place(&self, offset: u64) -> (&Outlet, u64) {
+        (&self.outlets[(offset >> OFFSET_BITS) as usize], offset % (1 << OFFSET_BITS))
     }
 
     /// The caller holds the outlet's lock.

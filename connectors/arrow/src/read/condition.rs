@@ -1,14 +1,13 @@
-//! What a query's filter says about single columns. The filter is still applied, so a condition is only ever a way to
-//! do less: to leave out a part of a file unread, or some rows before their other columns are converted.
+//! What a query's filters and joins say about single columns. Those are still applied, so a condition is only ever a way
+//! to do less: to leave out a part of a file unread, or some rows before their other columns are converted.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, sync::Arc};
 
 use arrow_array::Array;
-use sparkql_runtime::{Arena, Result, Value, scan::Test, value::compare_doubles};
+use sparkql_runtime::{Arena, Result, Value, operator::join::KeySet, scan::Test, value::compare_doubles};
 
 use super::{
-    Reading,
-    nested::indirect,
+    Decoded, Reading,
     vector::{Cells, Rows, Vector},
 };
 
@@ -27,6 +26,7 @@ enum Operands {
     Integers(Vec<i128>),
     Doubles(Vec<f64>),
     Texts(Vec<Vec<u8>>),
+    Keys(Arc<KeySet>),
 }
 
 /// What a file tells about a column in some of its rows.
@@ -77,6 +77,15 @@ impl Condition {
         Condition { column, fields, test, operands }
     }
 
+    pub(super) fn among(column: usize, keys: Arc<KeySet>) -> Condition {
+        Condition { column, fields: &[], test: Test::Among, operands: Operands::Keys(keys) }
+    }
+
+    /// Whether it comes from a join. Many of those hold for every row.
+    pub fn is_for_join(&self) -> bool {
+        matches!(self.operands, Operands::Keys(_))
+    }
+
     /// Whether it may hold for any of the rows that `summary` is about.
     pub fn may_hold(&self, summary: &Summary, reading: &Reading) -> bool {
         let arena = &Arena::new();
@@ -91,6 +100,10 @@ impl Condition {
             (Test::NotNull, _) => true,
             (test, Operands::Integers(all)) => overlaps(test, all, ends.map(integer), |end, it| end.cmp(it)),
             (test, Operands::Texts(all)) => overlaps(test, all, ends.map(text), |end, it| end.cmp(it)),
+            (_, Operands::Keys(keys)) => {
+                let ([least, greatest], range) = (ends.map(Value::integer), keys.range());
+                least.unwrap_or(i64::MIN).max(*range.start()) <= greatest.unwrap_or(i64::MAX).min(*range.end())
+            }
             (test, Operands::Doubles(all)) => {
                 // Writers disagree on where NaN belongs.
                 let ends = ends.map(|end| double(end).filter(|end| !end.is_nan()));
@@ -99,37 +112,22 @@ impl Condition {
         }
     }
 
-    /// Whether it holds for each of `rows`.
-    pub(super) fn verdicts<'a>(
-        &self,
-        reading: &Reading,
-        array: &'a dyn Array,
-        rows: Rows<'a>,
-        arena: &'a Arena,
-    ) -> Result<&'a [bool]> {
-        if array.null_count() == 0
-            && let Some((values, positions)) = indirect(array, rows, arena)
-            && values.len() < rows.len()
-            && let Ok(verdicts) = self.verdicts(reading, values, Rows::all(values.len()), arena)
-        {
-            return Ok(Rows::Picked(positions).of(verdicts, arena));
-        }
-        let (vector, verdicts) = (reading.vector(array, rows, arena)?, arena.filled(rows.len(), false));
+    /// Clears each of `verdicts` whose row it does not hold for.
+    fn narrow(&self, vector: Vector, verdicts: &mut [bool]) {
         if let Test::Null | Test::NotNull = self.test {
-            (0..)
-                .zip(&mut *verdicts)
-                .for_each(|(row, holds)| *holds = vector.is_null(row) == (self.test == Test::Null));
+            (0..).zip(verdicts).for_each(|(row, holds)| *holds &= vector.is_null(row) == (self.test == Test::Null));
         } else {
             self.compare(vector, verdicts);
-            verdicts.iter_mut().zip(vector.nulls).for_each(|(holds, is_null)| *holds &= !is_null);
+            each(vector.nulls, verdicts, |is_null| !is_null);
         }
-        Ok(verdicts)
     }
 
     fn compare(&self, vector: Vector, verdicts: &mut [bool]) {
         let test = self.test;
         match (vector.cells, &self.operands) {
-            (Cells::Null(_), _) => {}
+            (Cells::Null(_), _) => verdicts.fill(false),
+            (Cells::I32(values), Operands::Keys(keys)) => each(values, verdicts, |value| keys.may_have(value.into())),
+            (Cells::I64(values), Operands::Keys(keys)) => each(values, verdicts, |value| keys.may_have(value)),
             (Cells::I8(values), Operands::Integers(all)) => integers(test, all, values, verdicts),
             (Cells::I16(values), Operands::Integers(all)) => integers(test, all, values, verdicts),
             (Cells::I32(values), Operands::Integers(all)) => integers(test, all, values, verdicts),
@@ -141,16 +139,42 @@ impl Condition {
             (Cells::Str(values), Operands::Texts(all)) => {
                 judge(test, all, values, verdicts, |value, it| value.as_bytes().cmp(it));
             }
-            _ => verdicts.fill(true),
+            _ => {}
         }
     }
 }
 
+/// Clears the verdict for each of `rows` that fails any of the `conditions` on one column.
+pub(super) fn narrow(
+    conditions: &[Condition],
+    (column, reading): (&Decoded, &Reading),
+    rows: Rows,
+    verdicts: &mut [bool],
+    arena: &Arena,
+) -> Result<()> {
+    let narrow = |vector, verdicts: &mut [bool]| conditions.iter().for_each(|it| it.narrow(vector, verdicts));
+    match column.indirect(rows, arena) {
+        Some(indirect) => match reading.few_values(indirect, arena).filter(|_| indirect.nulls.is_empty()) {
+            Some(values) => {
+                let holds = arena.filled(indirect.values.len(), true);
+                narrow(values, holds);
+                each(indirect.positions, verdicts, |position| holds[position]);
+            }
+            None => narrow(reading.looked_up(indirect, arena)?, verdicts),
+        },
+        None => narrow(column.vector(reading, rows, arena)?, verdicts),
+    }
+    Ok(())
+}
+
+fn each<T: Copy>(values: &[T], verdicts: &mut [bool], holds: impl Fn(T) -> bool) {
+    verdicts.iter_mut().zip(values).for_each(|(verdict, &value)| *verdict &= holds(value));
+}
+
 /// Compares in the column's own width, which the processor does many at a time.
 fn integers<T: Copy + Ord + TryFrom<i128>>(test: Test, operands: &[i128], values: &[T], verdicts: &mut [bool]) {
-    match operands.iter().map(|&operand| T::try_from(operand)).collect::<Result<Vec<_>, _>>() {
-        Ok(operands) => judge(test, &operands, values, verdicts, |value, operand| value.cmp(operand)),
-        Err(_) => verdicts.fill(true),
+    if let Ok(operands) = operands.iter().map(|&operand| T::try_from(operand)).collect::<Result<Vec<_>, _>>() {
+        judge(test, &operands, values, verdicts, |value, operand| value.cmp(operand));
     }
 }
 
@@ -161,9 +185,6 @@ fn judge<T: Copy, O>(
     verdicts: &mut [bool],
     order: impl Fn(T, &O) -> Ordering,
 ) {
-    fn each<T: Copy>(values: &[T], verdicts: &mut [bool], holds: impl Fn(T) -> bool) {
-        verdicts.iter_mut().zip(values).for_each(|(verdict, &value)| *verdict = holds(value));
-    }
     match (test, operands) {
         (Test::Less, [operand]) => each(values, verdicts, |value| order(value, operand).is_lt()),
         (Test::AtMost, [operand]) => each(values, verdicts, |value| order(value, operand).is_le()),

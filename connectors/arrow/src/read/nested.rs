@@ -1,19 +1,19 @@
 //! Arrays of any layout, as SQL's values. What is nested is converted a column at a time, and then cut into rows.
 
-use arrow_array::{Array, ArrayRef, cast::AsArray, downcast_dictionary_array, downcast_run_array};
+use arrow_array::{Array, cast::AsArray, downcast_dictionary_array, downcast_run_array};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 use sparkql_runtime::{Arena, Result, Value};
 
 use super::{
     Reading, scalar, variant,
-    vector::{Cells, Rows, Vector},
+    vector::{Rows, Vector},
 };
 
 impl Reading {
     pub(super) fn vector<'a>(&self, array: &'a dyn Array, rows: Rows<'a>, arena: &'a Arena) -> Result<Vector<'a>> {
-        if let Some((values, positions)) = indirect(array, rows, arena) {
-            return self.looked_up(values, positions, rows.nulls(array, arena), arena);
+        if let Some(indirect) = indirect(array, rows, arena) {
+            return self.looked_up(indirect, arena);
         }
         if let Reading::Scalar { stored, declared, calendar } = *self {
             let vector = scalar::rebased(scalar::vector(array, stored, rows, arena)?, calendar, arena)?;
@@ -53,39 +53,49 @@ impl Reading {
         Ok(self.vector(array, rows, arena)?.values(rows.len(), arena))
     }
 
-    /// The `values` at `positions`, of which those among `nulls` mean nothing.
-    fn looked_up<'a>(
-        &self,
-        values: &'a dyn Array,
-        positions: &'a [usize],
-        nulls: &'a [bool],
-        arena: &'a Arena,
-    ) -> Result<Vector<'a>> {
-        let Some(present) = nulls.iter().position(|&is_null| !is_null) else {
-            return if nulls.is_empty() {
-                self.vector(values, Rows::Picked(positions), arena)
-            } else {
-                Ok(Vector::NULLS)
-            };
-        };
+    pub(super) fn looked_up<'a>(&self, indirect: Indirect<'a>, arena: &'a Arena) -> Result<Vector<'a>> {
+        let Indirect { values, mut positions, nulls } = indirect;
         let rows = Rows::all(positions.len());
-        let positions = rows.map(arena, |row| positions[if nulls[row] { present } else { row }]);
-        let vector = self.vector(values, Rows::Picked(positions), arena)?;
-        let is_plain = vector.nulls.is_empty() || matches!(vector.cells, Cells::Null(_));
-        let nulls = if is_plain { nulls } else { rows.map(arena, |row| nulls[row] || vector.nulls[row]) };
+        if !nulls.is_empty() {
+            let Some(present) = nulls.iter().position(|&is_null| !is_null) else { return Ok(Vector::NULLS) };
+            positions = rows.map(arena, |row| positions[if nulls[row] { present } else { row }]);
+        }
+        let vector = match self.few_values(indirect, arena) {
+            Some(vector) => vector.picked(positions, arena),
+            None => self.vector(values, Rows::Picked(positions), arena)?,
+        };
+        let nulls = match (nulls, vector.nulls) {
+            ([], nulls) | (nulls, []) => nulls,
+            (nulls, others) => rows.map(arena, |row| nulls[row] || others[row]),
+        };
         Ok(Vector { nulls, ..vector })
+    }
+
+    /// All the values, if they are far fewer than the rows. One that no row has may be unfit, which is no error.
+    pub(super) fn few_values<'a>(&self, indirect: Indirect<'a>, arena: &'a Arena) -> Option<Vector<'a>> {
+        let count = Some(indirect.values.len()).filter(|count| count * 4 <= indirect.positions.len())?;
+        self.vector(indirect.values, Rows::all(count), arena).ok()
     }
 }
 
-/// For a dictionary or runs: the values, and where each of `rows` is among them.
-pub(super) fn indirect<'a>(array: &'a dyn Array, rows: Rows, arena: &'a Arena) -> Option<(&'a ArrayRef, &'a [usize])> {
-    downcast_dictionary_array! {
-        array => Some((array.values(), rows.converted(array.keys().values(), arena, ArrowNativeType::as_usize))),
+/// Some rows of a dictionary, or of runs.
+#[derive(Clone, Copy)]
+pub(super) struct Indirect<'a> {
+    pub values: &'a dyn Array,
+    /// Where each row is among the values. For those among `nulls` that means nothing.
+    pub positions: &'a [usize],
+    pub nulls: &'a [bool],
+}
+
+pub(super) fn indirect<'a>(array: &'a dyn Array, rows: Rows, arena: &'a Arena) -> Option<Indirect<'a>> {
+    let (values, positions) = downcast_dictionary_array! {
+        array => (array.values(), rows.converted(array.keys().values(), arena, ArrowNativeType::as_usize)),
         _ => downcast_run_array! {
-            array => Some((array.values(), rows.map(arena, |row| array.get_physical_index(row)))),
-            _ => None,
+            array => (array.values(), rows.map(arena, |row| array.get_physical_index(row))),
+            _ => return None,
         }
-    }
+    };
+    Some(Indirect { values, positions, nulls: rows.nulls(array, arena) })
 }
 
 /// The elements of some lists or maps, none of them null.

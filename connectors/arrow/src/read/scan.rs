@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use sparkql_runtime::{
     Arena, Options, Result, Value, Worker,
     exec::locked,
+    operator::join::KeySet,
     scan::{Divisible, File, Files, INFERRED_SCHEMA, Test},
 };
 
@@ -90,6 +91,13 @@ impl Scan {
         self
     }
 
+    /// Tells that a join keeps only rows whose `column` is among `keys`, if those are known.
+    #[must_use]
+    pub fn only_among(mut self, column: usize, keys: Option<Arc<KeySet>>) -> Scan {
+        self.conditions.extend(keys.map(|keys| Condition::among(column, keys)));
+        self
+    }
+
     #[must_use]
     pub fn without_rows(self, deletions: Deletions) -> Scan {
         Scan { deletions: Some(deletions), ..self }
@@ -147,7 +155,8 @@ impl Scan {
             let Some((file, opened)) = dealt else { return self.files.end(worker, number) };
             self.files.read_piece(worker, number, file, |piece| {
                 let outcome = opened.unwrap_or_else(|| self.open(file)).and_then(|(mut parts, deleted)| {
-                    let mut walk = Walk { scan: self, piece, visit, arena, deleted: &deleted };
+                    let rests = vec![0; self.conditions.len()];
+                    let mut walk = Walk { scan: self, piece, visit, arena, deleted: &deleted, rests };
                     while worker.wants_more().map_err(Failure::Query)?
                         && let Some(Part { bytes, read }) = parts.next().transpose()?
                     {

@@ -146,6 +146,15 @@ macro_rules! cells {
         })*
 
         impl<'a> Vector<'a> {
+            pub fn picked(self, rows: &[usize], arena: &'a Arena) -> Vector<'a> {
+                let rows = Rows::Picked(rows);
+                let nulls = if self.nulls.is_empty() { self.nulls } else { rows.of(self.nulls, arena) };
+                match self.cells {
+                    $(Cells::$variant([]) => Vector::NULLS,
+                    Cells::$variant(values) => Vector::new(rows.of(values, arena), nulls),)*
+                }
+            }
+
             /// Puts each row's value into the next of `places`.
             pub fn spread<'p>(self, places: impl Iterator<Item = &'p mut Value<'a>>)
             where

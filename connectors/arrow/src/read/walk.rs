@@ -2,24 +2,27 @@
 
 use std::cell::OnceCell;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
 use sparkql_runtime::{
     Arena, Error, Result,
     scan::{Fault, Piece},
 };
 
 use super::{
-    Binding, Block, Failure, Scan, guarded,
+    Binding, Block, Condition, Decoded, Failure, Scan, condition, guarded,
     vector::{Rows, Vector},
 };
 
 /// Few enough for a block's columns to stay in the cache.
-pub const BLOCK_ROWS: usize = 4096;
+pub const BLOCK_ROWS: usize = 2048;
+
+/// A join's condition that leaves out few rows of a block is not put to this many after it.
+const REST: u8 = 15;
 
 pub(super) type Visit<'v> = dyn FnMut(&mut Block) -> Result<()> + 'v;
 
-/// Gives the array for a column of the schema that the file has.
-type Fetch<'f> = dyn FnMut(usize) -> Result<ArrayRef, Failure> + 'f;
+/// Decodes a column of the schema that the file has.
+type Fetch<'f> = dyn FnMut(usize) -> Result<Decoded, Failure> + 'f;
 
 /// What a thread does with the batches of the piece that it holds.
 pub struct Walk<'a, 'p, 'v> {
@@ -29,12 +32,14 @@ pub struct Walk<'a, 'p, 'v> {
     pub(super) arena: &'a mut Arena,
     /// The numbers of the file's deleted rows, in order.
     pub(super) deleted: &'a [u64],
+    /// For each condition, the blocks that are still to go without it.
+    pub(super) rests: Vec<u8>,
 }
 
-/// One block's arrays, each fetched when it is first needed.
+/// One block's columns, each fetched when it is first needed.
 struct Batch<'a, 'f> {
     binding: &'a Binding,
-    arrays: &'a [OnceCell<ArrayRef>],
+    decoded: &'a [OnceCell<Decoded>],
     fetch: &'a mut Fetch<'f>,
     arena: &'a Arena,
     /// The number of its first row in the file.
@@ -46,12 +51,12 @@ impl Walk<'_, '_, '_> {
     /// are wanted. No column is fetched twice, and only those with conditions are if no row meets them.
     pub fn rows(&mut self, binding: &Binding, first: u64, count: usize, fetch: &mut Fetch) -> Result<bool, Failure> {
         self.arena.reset();
-        let arrays = vec![OnceCell::new(); binding.columns.len()];
-        let (scan, mut batch) = (self.scan, Batch { binding, arrays: &arrays, fetch, arena: self.arena, first });
+        let decoded = Vec::from_iter(binding.columns.iter().map(|_| OnceCell::new()));
+        let (scan, mut batch) = (self.scan, Batch { binding, decoded: &decoded, fetch, arena: self.arena, first });
         self.piece.count_records(count);
         let rows = batch.undeleted(Rows::all(count), self.deleted);
         let rows = batch.complete(rows, scan, self.piece)?;
-        let rows = guarded(|| batch.wanted(rows, scan))?;
+        let rows = guarded(|| batch.wanted(rows, scan, &mut self.rests))?;
         if rows.len() > 0 {
             let columns = guarded(|| batch.columns(rows, scan))?;
             let mut block = Block { file: self.piece.file, columns: &columns, rows: rows.len(), next: 0 };
@@ -71,7 +76,9 @@ impl Walk<'_, '_, '_> {
         let arrays: Vec<_> = binding.columns.iter().map(|bound| bound.as_ref().and_then(|_| columns.next())).collect();
         for start in (0..batch.num_rows()).step_by(BLOCK_ROWS) {
             let count = BLOCK_ROWS.min(batch.num_rows() - start);
-            let fetch = &mut |column: usize| Ok(arrays[column].expect("the column is bound").slice(start, count));
+            let fetch = &mut |column: usize| {
+                Ok(Decoded::Array(arrays[column].expect("the column is bound").slice(start, count)))
+            };
             if !self.rows(binding, first + start as u64, count, fetch)? {
                 return Ok(false);
             }
@@ -81,11 +88,11 @@ impl Walk<'_, '_, '_> {
 }
 
 impl<'a> Batch<'a, '_> {
-    fn array(&mut self, column: usize) -> Result<&'a ArrayRef, Failure> {
-        let known = &self.arrays[column];
+    fn column(&mut self, column: usize) -> Result<&'a Decoded, Failure> {
+        let known = &self.decoded[column];
         match known.get() {
-            Some(array) => Ok(array),
-            None => (self.fetch)(column).map(|array| known.get_or_init(|| array)),
+            Some(decoded) => Ok(decoded),
+            None => (self.fetch)(column).map(|decoded| known.get_or_init(|| decoded)),
         }
     }
 
@@ -105,9 +112,9 @@ impl<'a> Batch<'a, '_> {
         let columns = scan.files().table().columns.iter().map(|slot| slot.column).enumerate();
         for (position, column) in columns.filter(|(_, column)| !column.nullable) {
             let has_value = match self.binding.columns[position] {
-                Some(_) => match guarded(|| Ok(self.array(position)?.logical_nulls()))? {
-                    Some(nulls) if nulls.null_count() > 0 => rows.map(self.arena, |row| nulls.is_valid(row)),
-                    _ => continue,
+                Some(_) => match guarded(|| Ok(self.column(position)?.has_values(rows, self.arena)))? {
+                    Some(has_value) => has_value,
+                    None => continue,
                 },
                 None => self.arena.filled(rows.len(), false),
             };
@@ -122,29 +129,45 @@ impl<'a> Batch<'a, '_> {
     }
 
     /// Leaves out the rows that fail a condition, if they are enough to pay for picking the others.
-    fn wanted(&mut self, mut rows: Rows<'a>, scan: &Scan) -> Result<Rows<'a>, Failure> {
-        let mut holds = self.arena.filled(if scan.conditions().is_empty() { 0 } else { rows.len() }, true);
-        for condition in scan.conditions().iter().filter(|condition| condition.fields.is_empty()) {
-            let Some(bound) = self.binding.columns[condition.column].as_ref().filter(|_| rows.len() > 0) else {
+    fn wanted(&mut self, mut rows: Rows<'a>, scan: &Scan, rests: &mut [u8]) -> Result<Rows<'a>, Failure> {
+        if scan.conditions().is_empty() {
+            return Ok(rows);
+        }
+        let (mut holds, mut left) = (self.arena.filled(rows.len(), true), rows.len());
+        let go_together = |one: &Condition, next: &Condition| {
+            (one.column, one.fields) == (next.column, next.fields) && !one.is_for_join() && !next.is_for_join()
+        };
+        for (conditions, rest) in scan.conditions().chunk_by(go_together).zip(rests) {
+            let Condition { column, fields, .. } = conditions[0];
+            let Some(bound) = self.binding.columns[column].as_ref().filter(|_| left > 0 && fields.is_empty()) else {
                 continue;
             };
-            let verdicts = condition.verdicts(&bound.reading, self.array(condition.column)?, rows, self.arena);
-            let verdicts = verdicts.map_err(|error| unfit(error, scan, condition.column))?;
-            holds.iter_mut().zip(verdicts).for_each(|(holds, verdict)| *holds &= verdict);
-            if count(holds) < rows.len() / 4 + 1 {
+            if let Some(fewer) = rest.checked_sub(1) {
+                *rest = fewer;
+                continue;
+            }
+            if left < rows.len() / 4 {
                 rows = kept(rows, holds, self.arena);
                 holds = self.arena.filled(rows.len(), true);
             }
+            let narrowed =
+                condition::narrow(conditions, (self.column(column)?, &bound.reading), rows, holds, self.arena);
+            narrowed.map_err(|error| unfit(error, scan, column))?;
+            let before = std::mem::replace(&mut left, count(holds));
+            if conditions[0].is_for_join() && left > before / 8 * 7 + 8 {
+                *rest = REST;
+            }
         }
-        Ok(if count(holds) < holds.len() / 8 * 7 { kept(rows, holds, self.arena) } else { rows })
+        Ok(if left == 0 || left < holds.len() / 8 * 7 { kept(rows, holds, self.arena) } else { rows })
     }
 
     fn columns(&mut self, rows: Rows<'a>, scan: &Scan) -> Result<Vec<Vector<'a>>, Failure> {
         let slots = scan.files().table().columns.iter().zip(&self.binding.columns).enumerate();
         let read = slots.filter(|(_, (slot, _))| slot.is_read).map(|(column, (_, bound))| match bound {
-            Some(bound) => {
-                bound.reading.vector(self.array(column)?, rows, self.arena).map_err(|error| unfit(error, scan, column))
-            }
+            Some(bound) => self
+                .column(column)?
+                .vector(&bound.reading, rows, self.arena)
+                .map_err(|error| unfit(error, scan, column)),
             None => Ok(Vector::NULLS),
         });
         read.collect()
@@ -159,12 +182,17 @@ fn count(verdicts: &[bool]) -> usize {
     verdicts.chunks(255).map(|chunk| usize::from(chunk.iter().map(|&holds| u8::from(holds)).sum::<u8>())).sum()
 }
 
-/// It takes no branch on a verdict, since the processor could not foresee it.
+/// It takes no branch on a verdict, since the processor could not foresee it, but steps from one that holds to the next.
 fn kept<'a>(rows: Rows, verdicts: &[bool], arena: &'a Arena) -> Rows<'a> {
-    let (picked, mut count) = (arena.filled(verdicts.len(), 0), 0);
-    for (position, &holds) in verdicts.iter().enumerate() {
-        picked[count] = rows.at(position);
-        count += usize::from(holds);
+    let bits = |eight: &[bool; 8]| u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let (mut picked, (whole, rest)) = (arena.vec(verdicts.len()), verdicts.as_chunks::<64>());
+    for (first, verdicts) in (0..).step_by(64).zip(whole) {
+        let mut word = verdicts.as_chunks().0.iter().rev().fold(0, |word, eight| word << 8 | bits(eight));
+        while word != 0 {
+            picked.push(rows.at(first + word.trailing_zeros() as usize));
+            word &= word - 1;
+        }
     }
-    Rows::Picked(&picked[..count])
+    picked.extend((whole.len() * 64..).zip(rest).filter(|(_, holds)| **holds).map(|(position, _)| rows.at(position)));
+    Rows::Picked(picked.into_bump_slice())
 }

@@ -1,7 +1,7 @@
 //! The bytes of column chunks, fetched in few and large ranges.
 
 use std::{
-    io::{BufReader, Read},
+    io::{self, BufReader, Read},
     ops::Range,
     sync::Arc,
 };
@@ -17,7 +17,7 @@ use parquet::{
 use sparkql_arrow::read::{Failure, damaged};
 use sparkql_runtime::{scan::Contents, store::Pending};
 
-use super::{footer::Footer, undecodable};
+use super::{buffers::Buffers, footer::Footer, undecodable};
 
 /// Chunks on a local disk that have more bytes together are not held, but read a page at a time.
 const MOST_HELD: u64 = 8 << 20;
@@ -29,7 +29,7 @@ const LARGEST_JOINED: u64 = 8 << 20;
 pub(super) enum Chunk {
     /// The bytes from this offset on.
     Held(u64, Bytes),
-    OnDisk(Contents),
+    OnDisk(Contents, Arc<Buffers>),
 }
 
 /// Some chunks, of which those on a store have been asked for.
@@ -64,8 +64,10 @@ impl Fetch {
         let ready = |chunk: Chunk| vec![(0, Box::new(|| Ok(chunk)) as Pending<Chunk>)];
         let ranges = match &footer.whole {
             Some(whole) => ready(Chunk::Held(0, whole.clone())),
-            None if is_large && !footer.contents.is_remote() => ready(Chunk::OnDisk(footer.contents.clone())),
-            None => requests(&footer.contents, spans.iter().map(|(_, span)| span.clone())),
+            None if is_large && !footer.contents.is_remote() => {
+                ready(Chunk::OnDisk(footer.contents.clone(), footer.buffers.clone()))
+            }
+            None => requests(footer, spans.iter().map(|(_, span)| span.clone())),
         };
         Ok(Fetch { leaves: spans.into_iter().map(|(leaf, span)| (leaf, span.start)).collect(), ranges })
     }
@@ -80,7 +82,10 @@ impl Fetch {
 }
 
 /// `spans` are in order.
-fn requests(contents: &Contents, spans: impl Iterator<Item = Range<u64>>) -> Vec<(u64, Pending<Chunk>)> {
+fn requests(
+    Footer { contents, buffers, .. }: &Footer,
+    spans: impl Iterator<Item = Range<u64>>,
+) -> Vec<(u64, Pending<Chunk>)> {
     let gap = if contents.is_remote() { WIDEST_GAP } else { 0 };
     let mut joined: Vec<Range<u64>> = Vec::new();
     for span in spans {
@@ -92,17 +97,27 @@ fn requests(contents: &Contents, spans: impl Iterator<Item = Range<u64>>) -> Vec
         }
     }
     let request = |range: Range<u64>| -> (u64, Pending<Chunk>) {
-        let (start, pending) = (range.start, contents.start(range));
-        (start, Box::new(move || Ok(Chunk::Held(start, pending()?.into()))))
+        let start = range.start;
+        if contents.is_remote() {
+            let pending = contents.start(range);
+            return (start, Box::new(move || Ok(Chunk::Held(start, pending()?.into()))));
+        }
+        let (contents, buffers) = (contents.clone(), buffers.clone());
+        (start, Box::new(move || Ok(Chunk::Held(start, read(&contents, &buffers, range)?))))
     };
     joined.into_iter().map(request).collect()
+}
+
+/// `range` is within a column.
+fn read(contents: &Contents, buffers: &Arc<Buffers>, range: Range<u64>) -> io::Result<Bytes> {
+    buffers.filled((range.end - range.start) as usize, |bytes| contents.read_exact_at(bytes, range.start))
 }
 
 impl Length for Chunk {
     fn len(&self) -> u64 {
         match self {
             Chunk::Held(start, bytes) => start + bytes.len() as u64,
-            Chunk::OnDisk(contents) => contents.size(),
+            Chunk::OnDisk(contents, _) => contents.size(),
         }
     }
 }
@@ -113,7 +128,7 @@ impl ChunkReader for Chunk {
     fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
         Ok(match self {
             Chunk::Held(..) => Box::new(self.get_bytes(offset, self.len().saturating_sub(offset) as usize)?.reader()),
-            Chunk::OnDisk(contents) => Box::new(BufReader::with_capacity(512, contents.reader(offset))),
+            Chunk::OnDisk(contents, _) => Box::new(BufReader::with_capacity(512, contents.reader(offset))),
         })
     }
 
@@ -124,7 +139,7 @@ impl ChunkReader for Chunk {
                 Ok(bytes.slice((offset - start) as usize..(end - start) as usize))
             }
             Chunk::Held(..) => Err(ParquetError::General("a page lies outside its column".into())),
-            Chunk::OnDisk(contents) => Ok(contents.read(offset..end)?.into()),
+            Chunk::OnDisk(contents, buffers) => Ok(read(contents, buffers, offset..end)?),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The metadata at the end of a file.
 
-use std::io;
+use std::{io, sync::Arc};
 
 use bytes::Bytes;
 use parquet::file::{
@@ -13,7 +13,7 @@ use sparkql_runtime::{
     scan::{Contents, File, Files, Opened},
 };
 
-use super::undecodable;
+use super::{buffers::Buffers, undecodable};
 
 /// This much of the end is read at once. It holds most footers, and all of a small file.
 const TAIL: u64 = 128 << 10;
@@ -23,6 +23,7 @@ pub(super) struct Footer {
     pub metadata: ParquetMetaData,
     /// All the bytes, if they came with the footer.
     pub whole: Option<Bytes>,
+    pub buffers: Arc<Buffers>,
 }
 
 impl Footer {
@@ -53,11 +54,12 @@ impl Footer {
         let statistics =
             if with_statistics { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
         let options = ParquetMetaDataOptions::new()
-            .with_encoding_stats_as_mask(true)
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll)
             .with_column_stats_policy(statistics);
         let decode =
             || ParquetMetaDataReader::decode_metadata_with_options(&encoded, Some(&options)).map_err(undecodable);
-        Ok(Footer { metadata: guarded(decode)?, whole: (size <= TAIL).then_some(tail), contents })
+        let buffers = Buffers::new(files.context().settings().threads);
+        Ok(Footer { metadata: guarded(decode)?, whole: (size <= TAIL).then_some(tail), contents, buffers })
     }
 }

@@ -11,32 +11,28 @@ use std::{
     sync::{Arc, Mutex, mpsc},
 };
 
-use arrow_array::ArrayRef;
 use parquet::{
-    arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection},
-    basic::Encoding,
-    column::page::{PageIterator, PageReader},
-    errors::ParquetError,
-    file::{
-        metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData},
-        serialized_reader::SerializedPageReader,
-    },
+    arrow::arrow_reader::{ParquetRecordBatchReader, RowSelection},
+    column::page::Page,
+    file::metadata::RowGroupMetaData,
 };
-use sparkql_arrow::read::{BLOCK_ROWS, Failure, Part, Parts, Walk, damaged, guarded};
+use sparkql_arrow::read::{BLOCK_ROWS, Decoded, Failure, Part, Parts, Walk, damaged, guarded};
 use sparkql_runtime::{Settings, exec::locked};
 
 use super::{
     chunks::{Chunk, Fetch, corrected},
     footer::Footer,
+    keys::{Keys, are_keys},
     layout::{Layout, Projection},
+    pages::{self, Alone, OnePage, Pages},
     undecodable,
 };
 
-const BLOCKS_IN_A_STRIPE: usize = 64;
+const BLOCKS_IN_A_STRIPE: usize = 128;
 /// A block of long rows has fewer of them.
-const BLOCK_BYTES: usize = 512 << 10;
+const BLOCK_BYTES: usize = 256 << 10;
 /// A decoder that is more blocks behind than this starts afresh, since it can then skip whole pages.
-const MOST_DISCARDED: usize = 16;
+const MOST_DISCARDED: usize = 32;
 
 pub(super) struct Group {
     footer: Arc<Footer>,
@@ -56,8 +52,14 @@ struct Chunks {
     by_leaf: HashMap<usize, Arc<Chunk>>,
 }
 
-/// For each column, a decoder and how many of the track's blocks are behind it.
-type Track = Vec<Option<(ParquetRecordBatchReader, usize)>>;
+/// A decoder for each column.
+type Track = Vec<Option<Decoder>>;
+
+enum Decoder {
+    Keys(Keys),
+    /// With the number of the track's blocks that are behind it.
+    Library(ParquetRecordBatchReader, usize),
+}
 
 impl Group {
     pub fn start(
@@ -119,15 +121,9 @@ impl Group {
         let rows = self.rows_of(stripe);
         for (block, start) in (stripe / self.tracks * BLOCKS_IN_A_STRIPE..).zip(rows.clone().step_by(self.block_rows)) {
             let count = self.block_rows.min(rows.end - start);
-            let fetch = &mut |column: usize| -> Result<ArrayRef, Failure> {
-                let (mut decoder, done) = match track[column].take() {
-                    Some((decoder, done)) if block - done <= MOST_DISCARDED => (decoder, done),
-                    _ => (guarded(|| self.decoder(column, stripe, start))?, block),
-                };
-                let batch = guarded(|| (done..=block).try_fold(None, |_, _| Ok(decoder.next().transpose()?)))?;
-                track[column] = Some((decoder, block + 1));
-                let batch = batch.filter(|batch| batch.num_rows() == count);
-                Ok(batch.ok_or_else(|| damaged("a column has too few or too many rows"))?.column(0).clone())
+            let fetch = &mut |column: usize| {
+                let projection = self.layout.projections[column].as_ref().expect("only a bound column is asked for");
+                guarded(|| self.decode(&mut track[column], projection, stripe, block, start..start + count))
             };
             if !walk.rows(&self.layout.binding, self.first + start as u64, count, fetch)? {
                 return Ok(false);
@@ -136,21 +132,69 @@ impl Group {
         Ok(true)
     }
 
-    /// A decoder for the track of `stripe`, from the row `start` in it.
-    fn decoder(&self, column: usize, stripe: usize, start: usize) -> Result<ParquetRecordBatchReader, Failure> {
-        let projection = self.layout.projections[column].as_ref().expect("only a bound column is asked for");
+    /// `rows` are in `stripe`, and are the `block` with this number on its track.
+    fn decode(
+        &self,
+        decoder: &mut Option<Decoder>,
+        projection: &Projection,
+        stripe: usize,
+        block: usize,
+        rows: Range<usize>,
+    ) -> Result<Decoded, Failure> {
+        if decoder.is_none() {
+            *decoder = self.keys(projection)?.map(Decoder::Keys);
+        }
+        if let Some(Decoder::Keys(keys)) = decoder
+            && let Some(decoded) = keys.read(rows.clone())
+        {
+            return Ok(decoded);
+        }
+        let (mut batches, done) = match decoder.take() {
+            Some(Decoder::Library(batches, done)) if block - done <= MOST_DISCARDED => (batches, done),
+            _ => (self.batches(projection, stripe, rows.start)?, block),
+        };
+        let batch = (done..=block).try_fold(None, |_, _| batches.next().transpose())?;
+        *decoder = Some(Decoder::Library(batches, block + 1));
+        let batch = batch.filter(|batch| batch.num_rows() == rows.len());
+        Ok(Decoded::Array(batch.ok_or_else(|| damaged("a column has too few or too many rows"))?.column(0).clone()))
+    }
+
+    /// `None` unless the column starts with a dictionary.
+    fn keys(&self, projection: &Projection) -> Result<Option<Keys>, Failure> {
+        let about = self.metadata().column(projection.first_leaf);
+        if projection.is_nested || !about.encodings().any(are_keys) {
+            return Ok(None);
+        }
+        let decode = |page: Page| {
+            let rows = page.num_values() as usize;
+            let column = self.alone(rows, [(0, Box::new(OnePage(Some(page))) as Pages)].into());
+            Some(column.decoder(&projection.levels, rows, None).ok()?.next()?.ok()?.column(0).clone())
+        };
+        let pages = self.pages(projection)?.remove(&0);
+        Ok(pages.and_then(|pages| Keys::new(pages, about.column_descr().max_def_level() > 0, &decode)))
+    }
+
+    /// The blocks of the track of `stripe`, from the row `start` in it.
+    fn batches(
+        &self,
+        projection: &Projection,
+        stripe: usize,
+        start: usize,
+    ) -> Result<ParquetRecordBatchReader, Failure> {
         let stripes = (stripe..).step_by(self.tracks).map(|stripe| self.rows_of(stripe));
         let ranges = stripes.take_while(|rows| !rows.is_empty()).map(|rows| rows.start.max(start)..rows.end);
         let selection = RowSelection::from_consecutive_ranges(ranges, self.rows);
         let selection = (selection.row_count() < self.rows).then_some(selection);
-        let is_keyed = has_only_keys(self.metadata().column(projection.first_leaf));
-        let levels = projection.as_dictionary.as_ref().filter(|_| is_keyed).unwrap_or(&projection.levels);
-        let pages = Pages { group: self, first_leaf: projection.first_leaf, chunks: self.chunks_of(projection)? };
-        ParquetRecordBatchReader::try_new_with_row_groups(levels, &pages, self.block_rows, selection)
-            .map_err(undecodable)
+        let column = self.alone(self.rows, self.pages(projection)?);
+        column.decoder(&projection.levels, self.block_rows, selection).map_err(undecodable)
     }
 
-    fn chunks_of(&self, projection: &Projection) -> Result<HashMap<usize, (Arc<Chunk>, ColumnChunkMetaData)>, Failure> {
+    fn alone(&self, rows: usize, leaves: HashMap<usize, Pages>) -> Alone<'_> {
+        Alone { file: &self.footer.metadata, group: self.metadata(), rows, leaves: leaves.into() }
+    }
+
+    /// The pages of each leaf, by its number within the column.
+    fn pages(&self, projection: &Projection) -> Result<HashMap<usize, Pages>, Failure> {
         let Chunks { started, by_leaf } = &mut *locked(&self.chunks);
         by_leaf.extend(started.take().map(Fetch::finish).transpose()?.into_iter().flatten());
         if !projection.leaves.iter().all(|leaf| by_leaf.contains_key(leaf)) {
@@ -158,55 +202,16 @@ impl Group {
             let rest = Fetch::start(&self.footer, self.position, leaves.filter(|leaf| !by_leaf.contains_key(leaf)))?;
             by_leaf.extend(rest.finish()?);
         }
-        let chunk = |&leaf: &usize| Ok((leaf, (by_leaf[&leaf].clone(), corrected(self.metadata().column(leaf))?)));
-        projection.leaves.iter().map(chunk).collect()
+        let of_leaf = |&leaf: &usize| {
+            let about = corrected(self.metadata().column(leaf))?;
+            let pages =
+                pages::of(by_leaf[&leaf].clone(), about, self.rows, &self.footer.buffers).map_err(undecodable)?;
+            Ok((leaf - projection.first_leaf, pages))
+        };
+        projection.leaves.iter().map(of_leaf).collect()
     }
 
     fn metadata(&self) -> &RowGroupMetaData {
         self.footer.metadata.row_group(self.position)
     }
 }
-
-fn has_only_keys(chunk: &ColumnChunkMetaData) -> bool {
-    let mut encodings = chunk.page_encoding_stats_mask().unwrap_or(chunk.encodings_mask()).encodings();
-    encodings.all(|it| matches!(it, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY | Encoding::RLE))
-}
-
-/// The pages of one column, for a decoder that takes it for the only one.
-struct Pages<'a> {
-    group: &'a Group,
-    first_leaf: usize,
-    chunks: HashMap<usize, (Arc<Chunk>, ColumnChunkMetaData)>,
-}
-
-impl RowGroups for Pages<'_> {
-    fn num_rows(&self) -> usize {
-        self.group.rows
-    }
-
-    fn column_chunks(&self, leaf: usize) -> Result<Box<dyn PageIterator>, ParquetError> {
-        let (chunk, metadata) = &self.chunks[&(self.first_leaf + leaf)];
-        let pages = SerializedPageReader::new(chunk.clone(), metadata, self.group.rows, None)?;
-        Ok(Box::new(OneChunk(Some(Box::new(pages)))))
-    }
-
-    fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
-        Box::new(std::iter::once(self.group.metadata()))
-    }
-
-    fn metadata(&self) -> &ParquetMetaData {
-        &self.group.footer.metadata
-    }
-}
-
-struct OneChunk(Option<Box<dyn PageReader>>);
-
-impl Iterator for OneChunk {
-    type Item = Result<Box<dyn PageReader>, ParquetError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.0.take().map(Ok)
-    }
-}
-
-impl PageIterator for OneChunk {}

@@ -1,7 +1,5 @@
 //! Which leaves of a file's schema a scan decodes.
 
-use std::sync::Arc;
-
 use arrow_schema::{DataType, Field, FieldRef};
 use parquet::{
     arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels},
@@ -24,9 +22,8 @@ pub(super) struct Projection {
     pub first_leaf: usize,
     pub leaves: Vec<usize>,
     pub levels: FieldLevels,
-    /// For a column of strings, where a chunk has nothing but a dictionary's keys.
-    pub as_dictionary: Option<FieldLevels>,
-    /// Whether it is needed to tell which rows are wanted.
+    pub is_nested: bool,
+    /// Whether it is needed to tell which rows a filter wants.
     pub is_tested: bool,
 }
 
@@ -39,7 +36,8 @@ impl Layout {
         let project = |(column, bound): (usize, &Option<Bound>)| {
             let Some(bound) = bound else { return Ok(None) };
             let first_leaf = roots.partition_point(|&root| root < bound.position);
-            let is_tested = scan.conditions().iter().any(|it| it.column == column && it.fields.is_empty());
+            let mut tests = scan.conditions().iter().filter(|it| !it.is_for_join());
+            let is_tested = tests.any(|it| it.column == column && it.fields.is_empty());
             Projection::new(&fields::alone(&schema, bound.position)?, bound, first_leaf, is_tested).map(Some)
         };
         let projections = binding.columns.iter().enumerate().map(project).collect::<Result<_, _>>()?;
@@ -73,17 +71,11 @@ impl Projection {
     ) -> Result<Projection, Failure> {
         let mut leaves = Vec::new();
         add_leaves(&bound.field, Some(&bound.reading), 0, &mut leaves);
-        let levels = |field: FieldRef| {
-            let mask = ProjectionMask::leaves(column, leaves.iter().copied());
-            parquet_to_arrow_field_levels(column, mask, Some(&[field].into())).map_err(undecodable)
-        };
-        let as_dictionary = (*bound.field.data_type() == DataType::Utf8View).then(|| {
-            let ty = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
-            levels(Arc::new(Field::clone(&bound.field).with_data_type(ty)))
-        });
-        let (levels, as_dictionary) = (levels(bound.field.clone())?, as_dictionary.transpose()?);
+        let mask = ProjectionMask::leaves(column, leaves.iter().copied());
+        let levels =
+            parquet_to_arrow_field_levels(column, mask, Some(&[bound.field.clone()].into())).map_err(undecodable)?;
         let leaves = leaves.into_iter().map(|leaf| first_leaf + leaf).collect();
-        Ok(Projection { first_leaf, leaves, levels, as_dictionary, is_tested })
+        Ok(Projection { first_leaf, leaves, levels, is_nested: bound.field.data_type().is_nested(), is_tested })
     }
 }
 

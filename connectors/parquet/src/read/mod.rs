@@ -1,12 +1,17 @@
 //! Reads Parquet. The `parquet` crate decodes pages to Arrow, and `sparkql_arrow` makes rows of that. This module decides
-//! what need not be decoded, and shares the rest among threads. It gets bytes from `Contents` alone, so it never knows
-//! where a file is.
+//! what need not be decoded, and shares the rest among threads. It does the two commonest steps itself: Snappy, and a
+//! dictionary's keys. It gets bytes from `Contents` alone, so it never knows where a file is.
 
+mod buffers;
 mod chunks;
 mod fields;
 mod footer;
 mod group;
+mod keys;
 mod layout;
+mod pages;
+mod runs;
+mod snappy;
 mod spark;
 mod statistics;
 #[cfg(test)]

@@ -20,6 +20,7 @@ use parquet::{
 use sparkql_runtime::{
     Arena, Context, Field, List, Options, Result, Settings, Type, Value,
     exec::locked,
+    operator::join::{Join, KeySet, Shape},
     scan::{Slot, Table, Test},
 };
 
@@ -113,6 +114,7 @@ fn encoded(rows: &[Row], rng: &mut Rng) -> Vec<u8> {
         .set_data_page_row_count_limit(rng.usize(1..200))
         .set_write_batch_size(7)
         .set_dictionary_enabled(rng.bool())
+        .set_dictionary_page_size_limit(if rng.bool() { 1 << 20 } else { rng.usize(..400) })
         .set_statistics_truncate_length(Some(4))
         .set_compression(if rng.bool() { Compression::SNAPPY } else { Compression::UNCOMPRESSED })
         .set_writer_version(if rng.bool() { WriterVersion::PARQUET_1_0 } else { WriterVersion::PARQUET_2_0 });
@@ -123,7 +125,7 @@ fn encoded(rows: &[Row], rng: &mut Rng) -> Vec<u8> {
 }
 
 fn open(path: &Path, rng: &mut Rng) -> Scan {
-    let settings = Settings { threads: rng.usize(1..4), piece_size: 64 << rng.u8(..6), ..Settings::default() };
+    let settings = Settings { threads: rng.usize(1..4), piece_size: 128 << rng.u8(..8), ..Settings::default() };
     crate::open(&Context::new(settings), &TABLE, &Options::new(&[("path", path.to_str().unwrap())])).unwrap()
 }
 
@@ -195,6 +197,39 @@ fn no_wanted_row_is_skipped_and_the_order_stays() {
             assert_eq!(read(&scan, wanted).unwrap(), expected(&rows, wanted), "{column} {test:?} {operands:?}");
         }
     }
+}
+
+fn key_set(keys: &[i64]) -> Option<Arc<KeySet>> {
+    let context = Context::new(Settings::default());
+    let join = Join::new(&context, Shape { keeps_left: false, keeps_right: false, keys_only: true, key_sets: 1 });
+    let fill = |worker: &_| {
+        let mut lane = join.lane(worker);
+        for &key in keys {
+            lane.key().put(key);
+            lane.row(true);
+            lane.push()?;
+        }
+        lane.finish()
+    };
+    context.pipeline(1, &fill).unwrap();
+    join.finish().unwrap().key_set(0)
+}
+
+#[test]
+fn a_join_loses_no_row_that_has_one_of_its_keys_and_is_spared_most_others() {
+    let (file, rng) = (tempfile::NamedTempFile::new().unwrap(), &mut Rng::with_seed(8));
+    let mut given = 0;
+    for column in [0, 1].repeat(15) {
+        let rows = random_rows(rng, 700);
+        fs::write(&file, encoded(&rows, rng)).unwrap();
+        let key = |rng: &mut Rng| if column == 0 { rng.i64(-9..700) } else { UNSIGNED[rng.usize(..4)].into() };
+        let keys = Vec::from_iter((0..rng.usize(..if column == 0 { 60 } else { 3 })).map(|_| key(rng)));
+        let wanted = &|row: &[Value]| row[column].integer().is_some_and(|key| keys.contains(&key));
+        let mut sifted = || open(file.path(), rng).only_among(column, key_set(&keys));
+        assert_eq!(read(&sifted(), wanted).unwrap(), expected(&rows, wanted), "{column} {keys:?}");
+        given += read(&sifted(), &|_| true).unwrap().len();
+    }
+    assert!(given < 30 * 700 / 2, "{given}");
 }
 
 #[test]

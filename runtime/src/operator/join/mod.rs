@@ -17,23 +17,26 @@
 //!         probe.push(&mut |later| joined(Probed::Later(later)))?;
 //!     }
 //! }
-//! // Then `table.deferred()` has the left rows that a spilled join held back.
+//! // Then `table.deferred(true)` has the left rows that a spilled join held back.
 //! ```
 
+mod key_set;
 mod probe;
 mod scatter;
 mod sieve;
+mod slice;
 mod spilled;
 mod table;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{
-    Mutex,
+    Arc, Mutex,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 pub use self::{
+    key_set::KeySet,
     probe::{Later, Matches, OnlyMatch, ProbeLane, Probed},
     spilled::Deferred,
 };
@@ -58,6 +61,8 @@ pub struct Shape {
     pub keeps_right: bool,
     /// Only whether there is a match.
     pub keys_only: bool,
+    /// The number of keys, if each is an integer and its [`KeySet`] is wanted. Else 0.
+    pub key_sets: usize,
 }
 
 /// A join while it takes its right rows.
@@ -84,6 +89,7 @@ pub struct JoinTable {
     right: Option<Stored>,
     /// A bit for each of them.
     matched: Vec<AtomicU64>,
+    key_sets: Vec<Arc<KeySet>>,
 }
 
 enum Place {
@@ -102,17 +108,18 @@ impl Join {
 
     pub fn finish(self) -> Result<JoinTable> {
         let Join { context, shape, store, range } = self;
-        let (right, range) = (store.finish(), unlocked(range));
+        let (mut right, range) = (store.finish(), unlocked(range));
+        let key_sets = KeySet::of_each(shape.key_sets, &right, &context)?;
         let (memory, size) = (context.memory(), right.parts.iter().map(Table::size_for).sum());
-        let (place, right) = if size <= table::SMALL || memory.has_room_for(size) {
-            let sharded = Sharded::new(&context, shape, &right.spill, &right.parts, range)?;
-            let right = shape.keeps_right.then_some(right);
-            (Place::InMemory(sharded.build(&context)?), right)
+        let place = if size <= table::SMALL || memory.has_room_for(size) {
+            Place::InMemory(Sharded::new(&context, shape, &mut right, range)?.build(&context)?)
         } else {
-            (Place::Spilled(Spilled::new(&context, shape, &right, size)?), shape.keeps_right.then_some(right))
+            Place::Spilled(Spilled::new(&context, shape, &right)?)
         };
+        let right = shape.keeps_right.then_some(right);
         let words = right.as_ref().map_or(0, |right| right.rows().div_ceil(64));
-        Ok(JoinTable { context, shape, place, right, matched: (0..words).map(|_| AtomicU64::new(0)).collect() })
+        let matched = (0..words).map(|_| AtomicU64::new(0)).collect();
+        Ok(JoinTable { context, shape, place, right, matched, key_sets })
     }
 }
 
@@ -155,11 +162,17 @@ impl JoinTable {
         ProbeLane::new(self, worker)
     }
 
+    /// What a left row that has a match may have in the key at this position, unless that is not known.
+    pub fn key_set(&self, position: usize) -> Option<Arc<KeySet>> {
+        self.key_sets.get(position).cloned()
+    }
+
     /// The left rows that were held back since the last call, with their matches. `None` unless the join spilled.
-    pub fn deferred(&self) -> Result<Option<Deferred>> {
+    /// No call may follow one that `is_last`.
+    pub fn deferred(&self, is_last: bool) -> Result<Option<Deferred>> {
         match &self.place {
             Place::InMemory(_) => Ok(None),
-            Place::Spilled(spilled) => spilled.answer(&self.context, self.shape).map(Some),
+            Place::Spilled(spilled) => spilled.answer(&self.context, self.shape, is_last).map(Some),
         }
     }
 

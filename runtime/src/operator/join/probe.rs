@@ -59,7 +59,7 @@ pub struct ProbeLane<'a> {
     arena: Arena,
 }
 
-/// Where a batch goes.
+/// Where the rows that are put off go.
 enum Outlet<'a> {
     Table(&'a Table),
     Store(StoreLane<'a>),
@@ -117,7 +117,10 @@ impl<'a> ProbeLane<'a> {
     /// Starts a row that is put off. [`push`](Self::push) ends it.
     #[inline]
     pub fn row(&mut self) -> &mut Writer {
-        let row = self.batch.begin();
+        let row = match &mut self.outlet {
+            Outlet::Table(_) => self.batch.begin(),
+            Outlet::Store(store) => store.row(),
+        };
         put_key(row, Some(self.key.words()));
         row
     }
@@ -125,6 +128,9 @@ impl<'a> ProbeLane<'a> {
     /// May call `resume` on the rows that were put off.
     #[inline]
     pub fn push(&mut self, resume: &mut dyn FnMut(Later) -> Result<()>) -> Result<()> {
+        if let Outlet::Store(store) = &mut self.outlet {
+            return store.push();
+        }
         self.batch.end()?;
         if self.batch.len() >= BATCH_SIZE { self.flush(resume) } else { Ok(()) }
     }
@@ -138,25 +144,14 @@ impl<'a> ProbeLane<'a> {
     }
 
     fn flush(&mut self, resume: &mut dyn FnMut(Later) -> Result<()>) -> Result<()> {
-        match &mut self.outlet {
-            _ if self.batch.len() == 0 => {}
-            Outlet::Table(table) => {
-                let found = table.find_all(self.batch.bytes(), &mut |row, matches| {
-                    self.arena.reset();
-                    resume(Later { matches: Matches::near(matches), row: Reader::new(row), arena: &self.arena })
-                });
-                // The reader has moved on from the record at fault.
-                found.map_err(Error::without_place)?;
-            }
-            Outlet::Store(store) => {
-                for row in Block::new(self.batch.bytes()) {
-                    store.row().bytes.extend_from_slice(row);
-                    store.push()?;
-                }
-            }
-        }
+        let (Outlet::Table(table), 1..) = (&self.outlet, self.batch.len()) else { return Ok(()) };
+        let found = table.find_all(self.batch.bytes(), &mut |row, matches| {
+            self.arena.reset();
+            resume(Later { matches: Matches::near(matches), row: Reader::new(row), arena: &self.arena })
+        });
         self.batch.clear();
-        Ok(())
+        // The reader has moved on from the record at fault.
+        found.map_err(Error::without_place)
     }
 }
 

@@ -68,24 +68,26 @@ pub(super) struct Scatter<'a, Route> {
 
 impl<Route: Fn(&[Word]) -> usize + Sync> Scatter<'_, Route> {
     /// Gives each partition a part for each stretch that has rows for it. The stretch's number is the part's position.
-    pub fn run(&self, stretches: &[&[Part]]) -> Result<Vec<Vec<Part>>> {
+    /// A stretch that owns its parts is freed once it is divided.
+    pub fn run(&self, stretches: Vec<impl AsRef<[Part]> + Default + Send>) -> Result<Vec<Vec<Part>>> {
+        let stretches = Vec::from_iter(stretches.into_iter().map(Mutex::new));
         let partitions: Vec<Mutex<Vec<Part>>> = (0..self.ways).map(|_| Mutex::default()).collect();
         self.context.pipeline(stretches.len(), &|worker| {
             let (mut outputs, mut buffer) = (Vec::from_iter((0..self.ways).map(|_| (Rows::default(), 0))), Vec::new());
             each_piece(worker, stretches.len(), &mut |piece| {
-                for part in stretches[piece] {
+                for part in std::mem::take(&mut *locked(&stretches[piece])).as_ref() {
                     self.divide(self.from.read(&part.chunk, &mut buffer)?, part.position, &mut outputs)?;
                 }
-                for ((rows, count), partition) in
-                    outputs.iter_mut().zip(&partitions).filter(|((_, count), _)| *count > 0)
-                {
-                    let chunk = match self.to {
-                        Some(spill) => spill.write(rows.bytes())?,
-                        None => Chunk::in_memory(self.context, rows.bytes()),
-                    };
-                    locked(partition).push(Part { position: piece as u64, rows: std::mem::take(count), chunk });
-                    // Sorted or skewed keys would leave each buffer as large as a whole stretch.
-                    rows.clear_down_to(2 * stretch_size(self.context) / self.ways);
+                for ((rows, count), partition) in outputs.iter_mut().zip(&partitions) {
+                    if *count > 0 {
+                        let chunk = match self.to {
+                            Some(spill) => spill.write(rows.bytes())?,
+                            None => Chunk::in_memory(self.context, rows.bytes()),
+                        };
+                        locked(partition).push(Part { position: piece as u64, rows: std::mem::take(count), chunk });
+                    }
+                    // Sorted keys would leave each buffer as large as a whole stretch.
+                    rows.clear_down_to(3 * rows.len().max(stretch_size(self.context) / self.ways));
                 }
                 Ok(())
             })

@@ -5,13 +5,17 @@
 //! that finds something leaves an *answer*, filed under the stretch of left rows that asked. Reading a stretch with its
 //! answers restores the order without a sort.
 
-use std::{collections::HashMap, ops::Range, sync::Mutex};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex},
+};
 
 use super::{
     Shape,
     probe::{FarMatches, Later, Matches},
     scatter::{Remains, Scatter, split_key, stretch_size, stretches},
-    table::{KeyRange, SMALL, SPILL_BITS, Sharded, Table},
+    slice::{LONGEST_COPY, NONE, Slice},
+    table::SMALL,
 };
 use crate::{
     Arena, Context, Result, Worker,
@@ -25,15 +29,17 @@ use crate::{
     row::{Reader, Word, hash_words},
 };
 
-/// An answer has a copy of matches that take no more bytes than this. Longer lists are written once, and pointed at.
-const LONGEST_COPY: usize = 256;
+const MOST_PARTITIONS: usize = 1024;
+
+/// The threads that hold a slice each. More would need smaller slices, and the list of their parts grows as the square.
+const MOST_AT_ONCE: usize = 4;
 
 /// The bytes of a long list that are read at once.
 const READ_SIZE: u64 = 64 << 10;
 
 pub(super) struct Spilled {
     pub left: Store,
-    spill: Spill,
+    spill: Arc<Spill>,
     partitions: Vec<Vec<Part>>,
 }
 
@@ -41,123 +47,92 @@ pub(super) struct Spilled {
 pub struct Deferred {
     left: Stored,
     keeps_left: bool,
-    spill: Spill,
+    spill: Arc<Spill>,
     pieces: Vec<Piece>,
 }
 
 struct Piece {
     /// Among the parts of the left.
     parts: Range<usize>,
-    /// Those for one row are in the right's order.
-    answers: Vec<Chunk>,
+    /// Each with the number of the slice that gave it. So those for one row are in the right's order.
+    answers: Vec<(usize, Chunk)>,
 }
 
-/// The size of the tables that are built one after another.
 fn slice_size(context: &Context) -> usize {
-    (context.memory().limit() / 3).max(SMALL)
+    (context.memory().limit() / 3 / context.settings().threads.clamp(1, MOST_AT_ONCE)).max(SMALL / 4)
 }
 
 fn scatter(
     context: &Context,
     rows: &Stored,
-    stretches: &[&[Part]],
+    stretches: Vec<&[Part]>,
     to: &Spill,
     ways: usize,
     remains: Remains,
 ) -> Result<Vec<Vec<Part>>> {
-    let route = |key: &[Word]| ((hash_words(key) as usize % (1 << SPILL_BITS)) * ways) >> SPILL_BITS;
+    let route = |key: &[Word]| (usize::from((hash_words(key) >> 16) as u16) * ways) >> u16::BITS;
     Scatter { context, from: &rows.spill, to: Some(to), remains, ways, route }.run(stretches)
 }
 
 impl Spilled {
-    /// `size` is that of a table of all the rows.
-    pub fn new(context: &Context, shape: Shape, right: &Stored, size: usize) -> Result<Spilled> {
-        let (spill, ways) = (Spill::new(context), (size / slice_size(context) * 5 / 4 + 2).min(1 << SPILL_BITS));
+    pub fn new(context: &Context, shape: Shape, right: &Stored) -> Result<Spilled> {
+        let size: usize = right.parts.iter().map(Slice::size_for).sum();
+        let (spill, ways) = (Spill::new(context), (size / slice_size(context) * 5 / 4 + 2).min(MOST_PARTITIONS));
         let stretches = stretches(&right.parts, stretch_size(context), |part| part.chunk.len());
         let remains = Remains { columns: true, number: shape.keeps_right };
-        let partitions = scatter(context, right, &stretches, &spill, ways, remains)?;
-        Ok(Spilled { left: Store::new(context), spill, partitions })
+        let partitions = scatter(context, right, stretches, &spill, ways, remains)?;
+        Ok(Spilled { left: Store::new(context), spill: Arc::new(spill), partitions })
     }
 
-    /// Looks up the left rows so far.
-    pub fn answer(&self, context: &Context, shape: Shape) -> Result<Deferred> {
-        let (left, asked, spill) = (self.left.drain(), Spill::new(context), Spill::new(context));
+    /// Looks up the left rows so far. The last time, the answers take the place of the right rows on disk.
+    pub fn answer(&self, context: &Context, shape: Shape, is_last: bool) -> Result<Deferred> {
+        let (left, asked) = (self.left.drain(), Spill::new(context));
+        let spill = if is_last { self.spill.clone() } else { Arc::new(Spill::new(context)) };
         let stretches = stretches(&left.parts, context.working_memory(), |part| part.rows as usize * LONGEST_COPY / 2);
         let remains = Remains { columns: false, number: true };
-        let questions = scatter(context, &left, &stretches, &asked, self.partitions.len(), remains)?;
-        let answers: Vec<Mutex<Vec<Chunk>>> = stretches.iter().map(|_| Mutex::default()).collect();
-        // The right rows have their numbers already.
-        let numbered = Shape { keeps_right: false, ..shape };
-        for (right, questions) in self.partitions.iter().zip(questions).filter(|(_, questions)| !questions.is_empty()) {
-            for slice in super::scatter::stretches(right, slice_size(context), Table::size_for) {
-                let table = Sharded::new(context, numbered, &self.spill, slice, KeyRange::ANY)?.build(context)?;
-                let oracle = Oracle { table, spill: &spill, long_lists: Mutex::default() };
-                context.pipeline(questions.len(), &|worker| {
-                    let (mut buffer, mut rows) = (Vec::new(), Rows::default());
-                    each_piece(worker, questions.len(), &mut |piece| {
-                        let Part { position, chunk, .. } = &questions[piece];
-                        let chunk = oracle.answer(asked.read(chunk, &mut buffer)?, &mut rows)?;
-                        locked(&answers[*position as usize]).extend(chunk);
-                        Ok(())
-                    })
-                })?;
-            }
-        }
+        let questions = scatter(context, &left, stretches.clone(), &asked, self.partitions.len(), remains)?;
+        let slices = self.partitions.iter().zip(&questions).filter(|(_, questions)| !questions.is_empty());
+        let slices = Vec::from_iter(slices.flat_map(|(right, questions)| {
+            let slices = super::scatter::stretches(right, slice_size(context), Slice::size_for);
+            slices.into_iter().map(move |slice| (slice, questions))
+        }));
+        let answers: Vec<Mutex<Vec<(usize, Chunk)>>> = stretches.iter().map(|_| Mutex::default()).collect();
+        context.pipeline(slices.len().min(MOST_AT_ONCE), &|worker| {
+            let (mut slice, mut buffer, mut rows) = (Slice::new(), Vec::new(), Rows::default());
+            let _held = context.memory().reserve(slice_size(context));
+            each_piece(worker, slices.len(), &mut |piece| {
+                let (right, questions) = slices[piece];
+                slice.load(right, &self.spill, shape.keys_only)?;
+                let mut spent = right.iter().filter(|_| is_last).filter_map(|part| part.chunk.extent()).collect();
+                for Part { position, chunk, .. } in questions {
+                    rows.clear();
+                    slice.answer(asked.read(chunk, &mut buffer)?, &spill, &mut rows)?;
+                    let file = &mut |chunk| locked(&answers[*position as usize]).push((piece, chunk));
+                    spill.write_over(&mut spent, rows.bytes(), file)?;
+                }
+                Ok(())
+            })
+        })?;
         let mut end = 0;
         let pieces = stretches.iter().zip(answers).map(|(stretch, answers)| {
             end += stretch.len();
-            Piece { parts: end - stretch.len()..end, answers: unlocked(answers) }
+            let mut answers = unlocked(answers);
+            answers.sort_by_key(|&(slice, _)| slice);
+            Piece { parts: end - stretch.len()..end, answers }
         });
         Ok(Deferred { pieces: pieces.collect(), left, keeps_left: shape.keeps_left, spill })
     }
 }
 
-/// One slice of the right rows, as it answers.
-struct Oracle<'a> {
-    table: Table,
-    spill: &'a Spill,
-    /// Where each list was written, by its address in the table.
-    long_lists: Mutex<HashMap<usize, u64>>,
+/// The answers for one piece. Its memory serves one piece after another.
+#[derive(Default)]
+struct Answers {
+    bytes: Vec<u8>,
+    /// For each answer, where its bytes after the row's number are, and the next answer for the same row.
+    links: Vec<(Range<usize>, usize)>,
+    /// For each row, its first answer.
+    firsts: Vec<usize>,
 }
-
-impl Oracle<'_> {
-    /// An answer is the left row's number, whether it points at its matches, and then those or their place.
-    fn answer(&self, questions: &[u8], answers: &mut Rows) -> Result<Option<Chunk>> {
-        answers.clear();
-        self.table.find_all(questions, &mut |number, matches| {
-            if matches.is_empty() {
-                return Ok(());
-            }
-            let answer = answers.begin();
-            answer.put(u64::load(&mut Reader::new(number)));
-            answer.put(matches.len() > LONGEST_COPY);
-            if matches.len() > LONGEST_COPY {
-                answer.put(self.written(matches)?);
-                answer.put(matches.len() as u64);
-            } else {
-                answer.bytes.extend_from_slice(matches);
-            }
-            answers.end()
-        })?;
-        (answers.len() > 0).then(|| self.spill.write(answers.bytes())).transpose()
-    }
-
-    fn written(&self, list: &[u8]) -> Result<u64> {
-        let mut lists = locked(&self.long_lists);
-        if let Some(&offset) = lists.get(&list.as_ptr().addr()) {
-            return Ok(offset);
-        }
-        let offset = self.spill.append(list)?;
-        lists.insert(list.as_ptr().addr(), offset);
-        Ok(offset)
-    }
-}
-
-/// The end of a chain of answers.
-const NONE: usize = usize::MAX;
-
-/// What follows the number in an answer, and the next answer for the same row.
-type Link<'a> = (&'a [u8], usize);
 
 impl Deferred {
     pub fn pieces(&self) -> usize {
@@ -166,21 +141,17 @@ impl Deferred {
 
     /// Calls `resume` on each row, and with `None` at the end of each block.
     pub fn each_row(&self, worker: &Worker, resume: &mut dyn FnMut(Option<Later>) -> Result<()>) -> Result<()> {
-        let (mut answers, mut buffer, mut arena) = (Vec::new(), Vec::new(), Arena::new());
+        let (mut answers, mut buffer, mut arena) = (Answers::default(), Vec::new(), Arena::new());
         each_piece(worker, self.pieces(), &mut |piece| {
-            answers.clear();
-            for chunk in &self.pieces[piece].answers {
-                answers.extend_from_slice(self.spill.read(chunk, &mut buffer)?);
-            }
             let parts = &self.left.parts[self.pieces[piece].parts.clone()];
-            let (links, firsts) = chain(&answers, parts);
-            let (mut firsts, mut far) = (firsts.into_iter(), Far::new(&self.spill, &links));
+            answers.load(&self.pieces[piece], parts, &self.spill)?;
+            let (mut firsts, mut far) = (answers.firsts.iter().copied(), Far::new(&self.spill, &answers));
             for part in parts {
                 for (row, first) in Block::new(self.left.spill.read(&part.chunk, &mut buffer)?).zip(&mut firsts) {
-                    let matches = match links.get(first) {
+                    let matches = match answers.get(first) {
                         None if self.keeps_left => Matches::near(&[]),
                         None => continue,
-                        Some(&([0, copied @ ..], NONE)) => Matches::near(copied),
+                        Some(([0, copied @ ..], NONE)) => Matches::near(copied),
                         Some(_) => Matches::far(far.start(first)),
                     };
                     arena.reset();
@@ -193,24 +164,35 @@ impl Deferred {
     }
 }
 
-/// Links the answers for each row of `parts`, and gives the first for each.
-fn chain<'a>(answers: &'a [u8], parts: &[Part]) -> (Vec<Link<'a>>, Vec<usize>) {
-    let mut firsts = vec![NONE; parts.iter().map(|part| part.rows as usize).sum()];
-    let links = Block::new(answers).map(Reader::new).map(|mut answer| {
-        let row = u64::load(&mut answer) - parts[0].position;
-        (answer.rest(), row as usize)
-    });
-    let mut links: Vec<Link> = links.collect();
-    for (at, (_, row_then_next)) in links.iter_mut().enumerate().rev() {
-        *row_then_next = std::mem::replace(&mut firsts[*row_then_next], at);
+impl Answers {
+    /// Reads those of `piece`, and links them for each row of its `parts`.
+    fn load(&mut self, piece: &Piece, parts: &[Part], spill: &Spill) -> Result<()> {
+        let (Answers { bytes, links, firsts }, mut end) = (self, 0);
+        let bytes = spill.read_all(piece.answers.iter().map(|(_, chunk)| chunk), bytes)?;
+        links.clear();
+        links.extend(Block::new(bytes).map(|answer| {
+            end += size_of::<u32>() + answer.len();
+            let mut answer = Reader::new(answer);
+            let row = u64::load(&mut answer) - parts[0].position;
+            (end - answer.rest().len()..end, row as usize)
+        }));
+        firsts.clear();
+        firsts.resize(parts.iter().map(|part| part.rows as usize).sum(), NONE);
+        for (at, (_, row_then_next)) in links.iter_mut().enumerate().rev() {
+            *row_then_next = std::mem::replace(&mut firsts[*row_then_next], at);
+        }
+        Ok(())
     }
-    (links, firsts)
+
+    fn get(&self, answer: usize) -> Option<(&[u8], usize)> {
+        self.links.get(answer).map(|(bytes, next)| (&self.bytes[bytes.clone()], *next))
+    }
 }
 
 /// Reads the matches in a chain of answers.
 struct Far<'a> {
     spill: &'a Spill,
-    links: &'a [Link<'a>],
+    answers: &'a Answers,
     next: usize,
     copied: Block<'a>,
     /// What is left of a long list in the file. Its start is in `buffer`, from `at` on.
@@ -220,8 +202,8 @@ struct Far<'a> {
 }
 
 impl<'a> Far<'a> {
-    fn new(spill: &'a Spill, links: &'a [Link<'a>]) -> Far<'a> {
-        Far { spill, links, next: NONE, copied: Block::new(&[]), list: 0..0, buffer: Vec::new(), at: 0 }
+    fn new(spill: &'a Spill, answers: &'a Answers) -> Far<'a> {
+        Far { spill, answers, next: NONE, copied: Block::new(&[]), list: 0..0, buffer: Vec::new(), at: 0 }
     }
 
     fn start(&mut self, first: usize) -> &mut Self {
@@ -252,7 +234,7 @@ impl FarMatches for Far<'_> {
                 let length = u32::from_le_bytes(Reader::new(self.take(size_of::<u32>())?).array());
                 return self.take(length as usize).map(Some);
             }
-            let Some(&(answer, next)) = self.links.get(self.next) else { return Ok(None) };
+            let Some((answer, next)) = self.answers.get(self.next) else { return Ok(None) };
             let mut answer = Reader::new(answer);
             self.next = next;
             if bool::load(&mut answer) {

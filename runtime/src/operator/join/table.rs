@@ -10,9 +10,7 @@ use super::{
 use crate::{
     Context, Result,
     exec::Reservation,
-    operator::{
-        each_piece, index::KeyIndex, locked, prefetch::prefetch, rows::Block, spill::Spill, store::Part, unlocked,
-    },
+    operator::{Stored, each_piece, index::KeyIndex, locked, prefetch::prefetch, rows::Block, store::Part, unlocked},
     row::{Word, hash_words},
 };
 
@@ -21,8 +19,8 @@ pub(super) const SMALL: usize = 256 << 10;
 
 const MOST_SHARDS: usize = 256;
 
-/// The lowest bits of a hash are left for choosing a spilled partition.
-pub(super) const SPILL_BITS: u32 = 10;
+/// The lowest bits of a hash are mixed least.
+const UNUSED_BITS: u32 = 10;
 
 /// One row with no columns.
 const BARE_ROW: &[u8] = &[0; 4];
@@ -71,7 +69,7 @@ pub(super) struct Array<'a> {
     rows: &'a [u8],
 }
 
-/// Rows that have been copied to their shards. Their source can be freed before the table is built.
+/// Rows that have been copied to their shards.
 pub(super) struct Sharded {
     layout: Layout,
     keys_only: bool,
@@ -103,7 +101,7 @@ pub(super) struct KeyRange {
 
 impl KeyRange {
     pub const EMPTY: KeyRange = KeyRange { least: i64::MAX, greatest: i64::MIN };
-    pub const ANY: KeyRange = KeyRange { least: i64::MIN, greatest: i64::MAX };
+    const ANY: KeyRange = KeyRange { least: i64::MIN, greatest: i64::MAX };
 
     #[inline]
     pub fn add(&mut self, key: &[Word]) {
@@ -143,14 +141,16 @@ impl Layout {
             }
             Layout::Hashed { mask } => {
                 let hash = hash();
-                ((hash >> SPILL_BITS) as usize & mask, hash)
+                ((hash >> UNUSED_BITS) as usize & mask, hash)
             }
         }
     }
 }
 
 impl Sharded {
-    pub fn new(context: &Context, shape: Shape, spill: &Spill, parts: &[Part], range: KeyRange) -> Result<Sharded> {
+    /// Takes the parts out of `right`, unless those without a match are wanted.
+    pub fn new(context: &Context, shape: Shape, right: &mut Stored, range: KeyRange) -> Result<Sharded> {
+        let Stored { spill, parts } = right;
         let (rows, size) = (parts.iter().map(|part| part.rows).sum(), parts.iter().map(Table::size_for).sum::<usize>());
         let (layout, ways) = Layout::choose(range, rows, (size / SMALL).next_power_of_two().min(MOST_SHARDS));
         let scatter = Scatter {
@@ -161,7 +161,13 @@ impl Sharded {
             ways,
             route: |key: &[Word]| layout.locate(key, || hash_words(key)).0,
         };
-        let shards = scatter.run(&stretches(parts, stretch_size(context), |part| part.chunk.len()))?;
+        let stretches = stretches(parts, stretch_size(context), |part| part.chunk.len());
+        let shards = if shape.keeps_right {
+            scatter.run(stretches)?
+        } else {
+            let (lengths, mut parts) = (Vec::from_iter(stretches.iter().map(|it| it.len())), parts.drain(..));
+            scatter.run(lengths.into_iter().map(|length| Vec::from_iter(parts.by_ref().take(length))).collect())?
+        };
         Ok(Sharded { layout, keys_only: shape.keys_only, shards })
     }
 

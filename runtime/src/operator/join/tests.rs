@@ -66,7 +66,7 @@ fn probe(context: &Context, table: &JoinTable, left: &[Vec<Row>]) -> Vec<Joined>
         Ok(())
     };
     let resume = |worker: &Worker, mut later: Later| take(worker, later.row.get(later.arena), later.matches);
-    for pieces in <[_; 2]>::from(left.split_at(left.len() / 2)) {
+    for (pieces, is_last) in <[_; 2]>::from(left.split_at(left.len() / 2)).into_iter().zip([false, true]) {
         let look_up = |worker: &Worker| {
             let mut lane = table.probe(worker);
             each_piece(worker, pieces.len(), &mut |piece| {
@@ -87,7 +87,7 @@ fn probe(context: &Context, table: &JoinTable, left: &[Vec<Row>]) -> Vec<Joined>
             })
         };
         context.pipeline(pieces.len(), &look_up).unwrap();
-        if let Some(deferred) = table.deferred().unwrap() {
+        if let Some(deferred) = table.deferred(is_last).unwrap() {
             let read = |worker: &Worker| {
                 deferred.each_row(worker, &mut |later| later.map_or(Ok(()), |later| resume(worker, later)))
             };
@@ -108,17 +108,21 @@ fn any_left(rng: &mut Rng, right: &[Row]) -> Vec<Vec<Row>> {
 
 #[test]
 fn joins_as_nested_loops_do() {
-    let mut spills = 0;
+    let (mut spills, mut key_sets) = (0, 0);
     check(120, |rng| {
         let (context, right, null_matches) = (any_context(rng), any_pieces(rng), rng.bool());
         let (left, keys_only) = (any_left(rng, &right.concat()), rng.u8(..4) == 0);
-        let shape = Shape { keeps_left: rng.bool(), keeps_right: !keys_only && rng.bool(), keys_only };
+        let shape = Shape { keeps_left: rng.bool(), keeps_right: !keys_only && rng.bool(), keys_only, key_sets: 1 };
         let table = build(&context, shape, &right, null_matches);
         spills += usize::from(matches!(table.place, Place::Spilled(_)));
 
         let (mut by_key, mut right) = (HashMap::<_, Vec<_>>::new(), right.concat());
         for (key, text) in right.iter().filter(|(key, _)| null_matches || key.is_some()) {
             by_key.entry(*key).or_default().push(text.clone());
+        }
+        if let Some(set) = table.key_set(0) {
+            assert!(by_key.keys().all(|key| key.is_some_and(|key| set.may_have(key) && set.range().contains(&key))));
+            key_sets += 1;
         }
         let expected = left.concat().into_iter().filter_map(|(key, text)| match by_key.get(&key) {
             None => shape.keeps_left.then_some((text, 0, 0)),
@@ -134,5 +138,5 @@ fn joins_as_nested_loops_do() {
             right
         );
     });
-    assert!(spills > 5);
+    assert!(spills > 5 && key_sets > 5);
 }
