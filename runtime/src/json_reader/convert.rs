@@ -44,11 +44,15 @@ impl<'a, 'r> Converter<'a, 'r> {
     }
 
     /// Tells whether anything of the value fits. If not, `place` keeps what it had.
-    ///
-    /// The most common cases are written straight to their place, since a `Value` is large to pass around.
     #[inline(always)]
     fn put(&mut self, value: Node<'a>, shape: &Shape, place: &mut Value<'a>) -> bool {
-        let is_put = match shape.ty {
+        self.put_common(value, shape.ty, place) || self.put_other(value, shape, place)
+    }
+
+    /// The most common cases are written straight to their place, since a `Value` is large to pass around.
+    #[inline(always)]
+    fn put_common(&self, value: Node<'a>, ty: Type, place: &mut Value<'a>) -> bool {
+        let is_put = match ty {
             Type::String => value.string(self.arena).map(|text| *place = Value::Str(text)),
             Type::BigInt => value.integer().map(|integer| *place = Value::I64(integer)),
             Type::Int => value.integer().and_then(|long| long.try_into().ok()).map(|int| *place = Value::I32(int)),
@@ -58,16 +62,21 @@ impl<'a, 'r> Converter<'a, 'r> {
             Type::Boolean => value.boolean().map(|truth| *place = Value::Bool(truth)),
             _ => None,
         };
-        is_put.is_some() || self.put_other(value, shape, place)
+        is_put.is_some()
+    }
+
+    #[inline(always)]
+    fn put_struct(&mut self, object: Node<'a>, width: usize, fields: &Fields, place: &mut Value<'a>) {
+        let values = self.arena.filled(width, Value::Null);
+        self.object(object, fields, values);
+        *place = Value::List(values);
     }
 
     fn put_other(&mut self, value: Node<'a>, shape: &Shape, place: &mut Value<'a>) -> bool {
         match (value.kind(), shape.ty, &shape.inside) {
             (Kind::Null, ty, _) if !matches!(ty, Type::Variant) => *place = Value::Null,
             (Kind::Object, Type::Struct(all), Inside::Fields(fields)) => {
-                let values = self.arena.filled(all.len(), Value::Null);
-                self.object(value, fields, values);
-                *place = Value::List(values);
+                self.put_struct(value, all.len(), fields, place)
             }
             (Kind::Array, Type::Array(_), Inside::Each(each)) => {
                 let values = self.arena.filled(value.elements().count(), Value::Null);
@@ -164,10 +173,20 @@ impl<'a, 'r> Converter<'a, 'r> {
 
     #[inline(always)]
     fn member(&mut self, value: Node<'a>, member: &Member, places: &mut [Value<'a>]) {
+        let place = match member.place {
+            Some(place) => &mut places[place],
+            None if matches!(member.shape.ty, Type::String | Type::Variant) => return,
+            None => &mut Value::Null,
+        };
+        if self.put_common(value, member.shape.ty, place) {
+            return;
+        }
         let was_sound = self.misfit.is_none();
-        let unread = &mut Value::Null;
-        if member.place.is_some() || !matches!(member.shape.ty, Type::String | Type::Variant) {
-            self.put(value, &member.shape, member.place.map_or(unread, |place| &mut places[place]));
+        match &member.shape {
+            Shape { ty: Type::Struct(all), inside: Inside::Fields(fields) } if value.kind() == Kind::Object => {
+                self.put_struct(value, all.len(), fields, place)
+            }
+            shape => _ = self.put_other(value, shape, place),
         }
         if was_sound && let Some(misfit) = &mut self.misfit {
             misfit.column = Some(member.name);

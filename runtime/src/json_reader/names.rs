@@ -14,8 +14,8 @@ use crate::{
 pub(super) const FEW: usize = 3;
 
 pub(super) struct Names {
-    /// All the names, the last first, if they are few.
-    few: Option<Vec<Likeness>>,
+    /// All the names, the last first, if they are few. The first fills the places that are left.
+    few: Option<[Likeness; FEW]>,
     /// The short names. Those that may differ only in letter case hash alike, so one probe tells that a key is not
     /// wanted in any case, which is the most common answer.
     short: Box<[Entry]>,
@@ -81,9 +81,12 @@ impl Names {
                 break;
             }
         }
-        let likenesses = names.iter().enumerate().rev().map(|(position, name)| Likeness::of(name, position));
+        let likeness = |place: usize| {
+            let position = names.len().saturating_sub(place + 1);
+            Likeness::of(names[position], position)
+        };
         Names {
-            few: (names.len() <= FEW && folds_simply).then(|| likenesses.collect()),
+            few: ((1..=FEW).contains(&names.len()) && folds_simply).then(|| std::array::from_fn(likeness)),
             short: short.into(),
             hash,
             exact: names.iter().copied().zip(0..).collect(),

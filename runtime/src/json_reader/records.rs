@@ -145,7 +145,7 @@ struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, span: Range<usize>, content: Content<'a>) {
         let content = if span.len() > self.json.record_limit { Content::TooLong } else { content };
         self.records.push(Record { start: span.start, end: span.end, content });
@@ -156,14 +156,22 @@ impl<'a> Batch<'a> {
     }
 
     /// Adds the records of a line, for which the kernels found `value`.
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, mut line: Range<usize>, value: Option<Node<'a>>) {
         line.end -= usize::from(self.text[line.clone()].ends_with(b"\r"));
         match value {
-            _ if line.len() > self.json.record_limit => self.push(line, Content::TooLong),
             Some(value) if self.json.is_variant || value.kind() != Kind::Array => {
                 self.push(line, Content::Value(value))
             }
+            _ => self.unusual_line(line, value),
+        }
+    }
+
+    /// A line that is an array of records, or that the kernels declined.
+    #[inline(never)]
+    fn unusual_line(&mut self, line: Range<usize>, array: Option<Node<'a>>) {
+        match array {
+            _ if line.len() > self.json.record_limit => self.push(line, Content::TooLong),
             Some(array) => {
                 let start = line.start + json::blank_length(&self.text[line.clone()], self.json.options.dialect);
                 self.array(line, array, start - array.span().start);
