@@ -17,7 +17,7 @@ use crate::simd::{self, dispatch};
 
 /// The memory that the kernels work in. Keep one for each thread.
 ///
-/// An index takes about four times the room of dense JSON, so give it some 32 KiB at a time to stay in the cache.
+/// An index takes about four times the room of dense JSON, so give it some 60 KiB at a time to stay in the cache.
 pub struct Index {
     level: Level,
     listing: Listing,

@@ -23,8 +23,8 @@ pub use options::{JsonOptions, OPTIONS};
 pub use scan::Scan;
 pub use text::{TextReader, check_type, type_of_text};
 
-/// How much text is indexed at once, so that it stays in the cache with its index.
-const CHUNK: usize = 32 << 10;
+/// How much text is indexed at once. It stays in the cache with its index, and is short enough for the skeleton.
+const CHUNK: usize = 60 << 10;
 
 /// As much of `bytes` as is UTF-8.
 fn valid_prefix(bytes: &[u8]) -> &str {
