@@ -102,7 +102,7 @@ impl Writer {
     /// Appends a row and its line break.
     pub fn row(&self, out: &mut String, row: &[Value]) {
         let start = out.len();
-        self.fields(out, row.iter().copied().zip(self.types.iter().copied()));
+        self.fields(out, row.iter().zip(&self.types));
         // A reader passes over a blank line, and one with nothing but separators.
         let is_blank = out[start..].bytes().all(|byte| byte <= b' ');
         if is_blank || row.iter().all(Value::is_null) && self.null_value.is_empty() && !self.quotes_all {
@@ -114,8 +114,8 @@ impl Writer {
         out.push_str(&self.line_end);
     }
 
-    /// Appends a row without a line break.
-    pub(crate) fn fields<'a>(&self, out: &mut String, row: impl Iterator<Item = (Value<'a>, Type)>) {
+    /// Appends a row without a line break. Copies of the values would wait for the narrow stores that have just made them.
+    pub(crate) fn fields<'a>(&self, out: &mut String, row: impl Iterator<Item = (&'a Value<'a>, &'a Type)>) {
         let is_bare = self.is_plain && self.dialect.comment.is_none();
         for (place, (value, ty)) in row.enumerate() {
             match self.dialect.separator.as_bytes() {
@@ -124,7 +124,7 @@ impl Writer {
                 _ => out.push_str(&self.dialect.separator),
             }
             let start = out.len();
-            match value {
+            match *value {
                 Value::Null => out.push_str(&self.null_value),
                 Value::I32(value) if is_bare && matches!(ty, Type::Int) => {
                     number::write_integer(out, value.into());
@@ -138,27 +138,32 @@ impl Writer {
                     number::write_double(out, value);
                     continue;
                 }
-                Value::Str(text) => match (self.trimmed(text), &self.empty_value) {
-                    ("", None) => {
-                        self.enclose(out, start);
-                        continue;
+                Value::I32(days) if is_bare && matches!(ty, Type::Date) => {
+                    datetime::write_date(out, days);
+                    continue;
+                }
+                Value::Str(text) => {
+                    let text = Some(self.trimmed(text)).filter(|text| !text.is_empty()).or(self.empty_value.as_deref());
+                    match text.filter(|text| !self.needs_quotes(text, place)) {
+                        Some(text) => out.push_str(text),
+                        None => self.write_quoted(out, text.unwrap_or_default()),
                     }
-                    ("", Some(empty)) => out.push_str(empty),
-                    (text, _) => out.push_str(text),
-                },
+                    continue;
+                }
                 _ => {
-                    self.spell(out, value, ty);
-                    if is_bare && is_scalar(ty) {
+                    self.spell(out, *value, *ty);
+                    if is_bare && is_scalar(*ty) {
                         continue;
                     }
                 }
             }
-            if self.quotes_all || self.needs_quotes(&out[start..], place) {
+            if self.needs_quotes(&out[start..], place) {
                 self.enclose(out, start);
             }
         }
     }
 
+    #[inline]
     fn trimmed<'a>(&self, text: &'a str) -> &'a str {
         match (self.dialect.trims_start, self.dialect.trims_end) {
             (false, false) => text,
@@ -171,27 +176,31 @@ impl Writer {
     fn needs_quotes(&self, text: &str, place: usize) -> bool {
         let comment = self.dialect.comment.as_deref().or((self.origin == Origin::Function).then_some("#"));
         let first = text.bytes().next();
-        text.bytes().fold(false, |any, byte| any | self.is_special[usize::from(byte)])
+        self.quotes_all
+            || text.bytes().fold(false, |any, byte| any | self.is_special[usize::from(byte)])
             || first.is_some() && first == self.dialect.quote
             || place == 0 && comment.is_some_and(|comment| text.starts_with(comment))
     }
 
     /// Puts quotes around the text from `start` on.
     fn enclose(&self, out: &mut String, start: usize) {
-        let Some(quote) = self.dialect.quote.map(char::from) else { return };
-        let escape = match self.dialect.escape {
-            Some(Escape::After(escape)) => char::from(escape),
-            _ => quote,
-        };
-        if out[start..].contains([quote, escape]) {
-            let escape_escape = self.dialect.escape_escape.filter(|_| escape != quote).map_or(escape, char::from);
-            for c in out.split_off(start).chars() {
-                out.extend((c == quote).then_some(escape).or((c == escape).then_some(escape_escape)));
-                out.push(c);
-            }
+        let text = out.split_off(start);
+        self.write_quoted(out, &text);
+    }
+
+    fn write_quoted(&self, out: &mut String, mut text: &str) {
+        let Some(quote) = self.dialect.quote else { return out.push_str(text) };
+        let escape = if let Some(Escape::After(escape)) = self.dialect.escape { escape } else { quote };
+        let escape_escape = self.dialect.escape_escape.unwrap_or(escape);
+        out.push(quote.into());
+        while let Some(at) = memchr::memchr2(quote, escape, text.as_bytes()) {
+            let mark = text.as_bytes()[at];
+            out.push_str(&text[..at]);
+            out.extend([if mark == quote { escape } else { escape_escape }, mark].map(char::from));
+            text = &text[at + 1..];
         }
-        out.insert(start, quote);
-        out.push(quote);
+        out.push_str(text);
+        out.push(quote.into());
     }
 
     fn spell(&self, out: &mut String, value: Value, ty: Type) {

@@ -22,8 +22,11 @@ pub fn write_date(out: &mut String, days: i32) {
         let [.., m1, m2, d1, d2] = digits_of(month * 100 + day);
         return ascii::push(out, [b'-', m1, m2, b'-', d1, d2], 6);
     }
-    let [y1, y2, y3, y4, m1, m2, d1, d2] = digits_of(year as u32 * 10_000 + month * 100 + day);
-    ascii::push(out, [y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], 10);
+    // In two words, since ten bytes would be put together in memory.
+    let digits = u64::from_le_bytes(digits_of(year as u32 * 10_000 + month * 100 + day));
+    let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+    ascii::push(out, (digits & 0xffff_ffff | digits << 8 & 0xffff << 40 | dashes).to_le_bytes(), 8);
+    ascii::push(out, (digits >> 48).to_le_bytes(), 2);
 }
 
 #[inline(always)]

@@ -1,7 +1,10 @@
 //! Decimals as text, as Java's `BigDecimal` reads and writes them.
 
 use super::{MAX_PRECISION, count_digits, fit, pow10};
-use crate::number::{parse_integer, split_sign, write_integer};
+use crate::{
+    ascii,
+    number::{parse_integer, split_sign, write_integer},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParseError {
@@ -73,12 +76,17 @@ pub(super) fn written_scale(text: &str) -> Result<u8, ParseError> {
 
 /// Without an exponent, as a cast to a string gives it.
 pub fn write(out: &mut String, digits: i128, scale: u8) {
+    ascii::push(out, [b'-'], usize::from(digits < 0));
+    if let (Ok(size), 1..8) = (i64::try_from(digits.unsigned_abs()), scale) {
+        let unit = pow10(scale) as i64;
+        write_integer(out, size / unit);
+        let mut fraction = ascii::spelled(ascii::eight_digits((size % unit) as u32) >> (8 * (7 - scale)));
+        fraction[0] = b'.';
+        return ascii::push(out, fraction, usize::from(scale) + 1);
+    }
     let mut buffer = itoa::Buffer::new();
     let text = buffer.format(digits.unsigned_abs());
     let (whole, fraction) = text.split_at(text.len().saturating_sub(scale.into()));
-    if digits < 0 {
-        out.push('-');
-    }
     out.push_str(if whole.is_empty() { "0" } else { whole });
     if scale > 0 {
         out.push('.');

@@ -39,7 +39,7 @@ functions!(
         })?;
         let (values, fields) = (record.value.get::<&[Value]>().unwrap_or_default(), fields_of(record.ty));
         let text =
-            arena.text(|out| writer.fields(out, values.iter().zip(fields).map(|(&value, field)| (value, field.ty))));
+            arena.text(|out| writer.fields(out, values.iter().zip(fields).map(|(value, field)| (value, &field.ty))));
         Ok((!text.is_empty()).then_some(text))
     }
 );

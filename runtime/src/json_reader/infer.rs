@@ -166,19 +166,20 @@ impl Inference<'_> {
     }
 
     fn number(&self, seen: &mut Seen, value: Node) -> u16 {
+        if let Some(integer) = value.integer() {
+            return if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS { LONG } else { LONG | INEXACT };
+        }
         let text = value.raw();
-        // Most numbers are too short to be anything but an exact integer or a fraction.
-        let is_whole = !text.bytes().fold(false, |found, byte| found | (byte == b'.') | (byte >= b'A'));
-        match is_whole {
-            true if text.len() <= 15 => LONG,
-            true => match value.integer() {
-                Some(integer) if integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => LONG,
-                Some(_) => LONG | INEXACT,
-                None => seen.decimal(text).unwrap_or(DOUBLE) | INEXACT,
-            },
-            false if self.options.prefers_decimal => seen.decimal(text).unwrap_or(DOUBLE),
-            false if self.origin == Origin::File && overflows(value) => STRING,
-            false => DOUBLE,
+        // An exponent has a letter, and so have NaN and the infinities.
+        let (has_point, has_letter) = text
+            .bytes()
+            .fold((false, false), |(point, letter), byte| (point | (byte == b'.'), letter | (byte >= b'A')));
+        let overflows = || value.double().is_some_and(f64::is_infinite) && !text.ends_with("Infinity");
+        match has_point || has_letter {
+            false => seen.decimal(text).unwrap_or(DOUBLE) | INEXACT,
+            true if self.options.prefers_decimal => seen.decimal(text).unwrap_or(DOUBLE),
+            true if self.origin == Origin::File && (has_letter || text.len() > 300) && overflows() => STRING,
+            true => DOUBLE,
         }
     }
 
@@ -225,9 +226,4 @@ impl Inference<'_> {
         fields.sort_by(|left, right| left.name.encode_utf16().cmp(right.name.encode_utf16()));
         fields
     }
-}
-
-fn overflows(value: Node) -> bool {
-    let text = value.raw();
-    (text.len() > 300 || text.bytes().any(|byte| byte | 0x20 == b'e')) && value.double().is_some_and(f64::is_infinite)
 }
