@@ -45,11 +45,11 @@ pub fn all_levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
 }
 
-/// Whether `compress` on bytes is one instruction at this level.
+/// Whether `compress` on bytes is one instruction in what [`dispatch`] runs at this level.
 pub fn compresses_natively(level: Level) -> bool {
     match level {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Level::Avx512(_) => true,
+        Level::Avx512(_) => cfg!(any(test, not(debug_assertions))),
         _ => false,
     }
 }
