@@ -64,8 +64,38 @@ struct Text {
     encode: Encode,
     codec: Option<Codec>,
     /// `None` for UTF-8.
-    charset: Option<&'static encoding_rs::Encoding>,
+    charset: Option<Charset>,
     table: Option<Table>,
+}
+
+#[derive(Clone, Copy)]
+struct Charset {
+    encoding: &'static encoding_rs::Encoding,
+    name: &'static str,
+    highest: char,
+}
+
+impl Charset {
+    fn labelled(label: &str) -> Option<Charset> {
+        let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).filter(|it| it.output_encoding() == *it)?;
+        // The library takes ASCII and Latin-1 for windows-1252, whose further characters other readers would misread.
+        let (name, highest) = match label.to_ascii_lowercase() {
+            label if encoding != encoding_rs::WINDOWS_1252 || label.contains("1252") => (encoding.name(), char::MAX),
+            label if label.contains("ascii") || label.contains("ansi") => ("US-ASCII", '\x7f'),
+            _ => ("ISO-8859-1", '\u{ff}'),
+        };
+        Some(Charset { encoding, name, highest })
+    }
+
+    fn encode(self, text: &str) -> Result<Vec<u8>> {
+        match self.encoding.encode(text) {
+            (encoded, _, false) if text.chars().all(|character| character <= self.highest) => Ok(encoded.into_owned()),
+            _ => Err(Error::new(
+                "MALFORMED_CHARACTER_CODING",
+                format!("a value has a character that {} lacks", self.name),
+            )),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -85,26 +115,18 @@ impl Text {
             ("bzip2", Some(Codec::Bzip2)),
         ];
         let codec = options.choice("compression", &codecs)?.or(options.choice("codec", &codecs)?).flatten();
-        let charset = |name| {
-            let writable = |label: &str| {
-                encoding_rs::Encoding::for_label(label.as_bytes()).filter(|it| it.output_encoding() == *it)
-            };
-            options.read(name, "an encoding such as UTF-8 or ISO-8859-1, and not UTF-16", writable)
-        };
-        let charset = charset("encoding")?.or(charset("charset")?).filter(|&charset| charset != encoding_rs::UTF_8);
+        let charset =
+            |name| options.read(name, "an encoding such as UTF-8 or ISO-8859-1, and not UTF-16", Charset::labelled);
+        let charset = charset("encoding")?.or(charset("charset")?).filter(|it| it.encoding != encoding_rs::UTF_8);
         Ok(Text { extension, header: String::new(), encode, codec, charset, table: None })
     }
 
     /// The bytes for `text`. Each run of text is compressed by itself, so that all threads can compress; the three
     /// formats allow for such parts in a row.
     fn bytes(&self, text: String) -> Result<Vec<u8>> {
-        let encoded = match self.charset.map(|charset| charset.encode(&text)) {
+        let encoded = match self.charset {
             None => text.into_bytes(),
-            Some((encoded, _, false)) => encoded.into_owned(),
-            Some((_, charset, true)) => {
-                let message = format!("a value has a character that {} lacks", charset.name());
-                return Err(Error::new("MALFORMED_CHARACTER_CODING", message));
-            }
+            Some(charset) => charset.encode(&text)?,
         };
         let mut packed = Vec::new();
         let outcome = match self.codec {
@@ -196,5 +218,18 @@ impl Lane for LinesLane<'_> {
         let (bytes, lines) = (self.lines.text.bytes(mem::take(&mut self.held))?, self.lines.clone());
         self.worker
             .in_turn(bytes.capacity(), Box::new(move || locked(&lines.stream).write(&bytes).map_err(write_failure)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_charset_takes_only_its_own_characters() {
+        let encoded = |label, text| Charset::labelled(label).unwrap().encode(text).ok();
+        assert_eq!(encoded("windows-1252", "é€"), Some(vec![0xe9, 0x80]));
+        assert_eq!([encoded("ISO-8859-1", "é"), encoded("latin1", "€")], [Some(vec![0xe9]), None]);
+        assert_eq!([encoded("US-ASCII", "e"), encoded("US-ASCII", "é")], [Some(vec![b'e']), None]);
     }
 }

@@ -3,6 +3,7 @@
 use std::{hash::BuildHasher, ops::Range};
 
 use foldhash::fast::RandomState;
+use sparkql_runtime::simd::bits;
 
 use super::{
     entries::{byte_arrays, put_byte_array},
@@ -75,7 +76,7 @@ impl Dictionary {
                 *key = u64::from_le_bytes(word);
             }
             let new = self.known.find(&keys[..values.len()], &mut self.places);
-            ones(new).for_each(|at| self.plain.extend_from_slice(&values[at]));
+            bits(new).for_each(|at| self.plain.extend_from_slice(&values[at]));
         }
     }
 
@@ -99,7 +100,7 @@ impl Dictionary {
                 return Some(());
             }
             let new = self.known.find(&keys[..count], &mut self.places);
-            for value in ones(new).map(|at| batch[at]) {
+            for value in bits(new).map(|at| batch[at]) {
                 put(&mut self.plain, value);
                 self.spans.push((self.plain.len() - value.len()) as u32..self.plain.len() as u32);
             }
@@ -109,19 +110,10 @@ impl Dictionary {
                 &self.plain[start as usize..end as usize]
             };
             // Touching them all first lets the cache misses overlap.
-            std::hint::black_box(ones(hashed & !new).fold(0, |all, at| all ^ stored(at).last().unwrap_or(&0)));
-            ones(hashed & !new).all(|at| stored(at) == batch[at]).then_some(())?;
+            std::hint::black_box(bits(hashed & !new).fold(0, |all, at| all ^ stored(at).last().unwrap_or(&0)));
+            bits(hashed & !new).all(|at| stored(at) == batch[at]).then_some(())?;
         }
     }
-}
-
-/// The positions of the bits that are set.
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        lowest
-    })
 }
 
 /// Under eight bytes as a number that no others give.
