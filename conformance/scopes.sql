@@ -853,3 +853,51 @@ SELECT id FROM emp e WHERE EXISTS (SELECT 1 FROM dept d WHERE d.dept > max(e.pay
 -- case: where-string
 SELECT id FROM emp WHERE 'true';
 -- error: DATATYPE_MISMATCH
+
+-- setup
+CREATE TEMP VIEW sales AS SELECT id % 7 AS shop, id % 3 AS till, id AS amount FROM range(100);
+CREATE TEMP VIEW totals AS SELECT shop, sum(amount) AS total, count(*) AS n FROM sales GROUP BY shop;
+
+-- case: repeated-aggregate-against-its-own-greatest
+SELECT shop, total FROM totals WHERE total = (SELECT max(total) FROM totals);
+-- schema: struct<shop:bigint,total:bigint>
+-- row: [1, 750]
+
+-- case: repeated-aggregate-with-other-filters
+SELECT a.total AS a, b.total AS b FROM totals a JOIN totals b ON a.shop + 1 = b.shop WHERE a.shop < 2 AND b.shop < 3;
+-- schema: struct<a:bigint,b:bigint>
+-- row: [735, 750]
+-- row: [750, 665]
+
+-- case: repeated-aggregate-within-a-repeated-aggregate
+WITH sizes AS (SELECT n, sum(total) AS total FROM totals GROUP BY n)
+SELECT n, total FROM sizes UNION ALL SELECT n, total FROM sizes UNION ALL SELECT n, total FROM totals WHERE total > 720;
+-- schema: struct<n:bigint,total:bigint>
+-- row: [15, 1485]
+-- row: [14, 3465]
+-- row: [15, 1485]
+-- row: [14, 3465]
+-- row: [15, 735]
+-- row: [15, 750]
+-- row: [14, 721]
+
+-- case: repeated-aggregate-on-an-outer-side
+SELECT a.shop, a.total, b.total AS next FROM totals a LEFT JOIN totals b ON b.shop = a.shop + 5;
+-- schema: struct<shop:bigint,total:bigint,next:bigint>
+-- row: [0, 735, 707]
+-- row: [1, 750, 721]
+-- row: [2, 665, null]
+-- row: [3, 679, null]
+-- row: [4, 693, null]
+-- row: [5, 707, null]
+-- row: [6, 721, null]
+
+-- case: repeated-aggregate-in-a-recursive-query
+WITH RECURSIVE walk(shop, total) AS (
+  SELECT shop, total FROM totals WHERE total > 740
+  UNION ALL SELECT t.shop, w.total + t.total FROM walk w JOIN totals t ON t.shop = w.shop + 2)
+SELECT * FROM walk;
+-- schema: struct<shop:bigint,total:bigint>
+-- row: [1, 750]
+-- row: [3, 1429]
+-- row: [5, 2136]

@@ -11,6 +11,7 @@ mod paths;
 mod prune;
 mod push_filters;
 mod reduce;
+mod repeats;
 mod scan_tests;
 mod share;
 mod stores;
@@ -32,6 +33,7 @@ const RULES: &[Rule] = &[
     inline::remove_aliases,
     prune::prune_columns,
     push_filters::push_filters,
+    repeats::store_repeated_aggregates,
     reduce::sink_semi_joins,
     join_order::order_joins,
     join_order::find_keys,
