@@ -194,7 +194,7 @@ impl Generator<'_> {
         self.constant(&format!("{} table", source.name), quote!(rt::scan::Table), table)
     }
 
-    /// Binds the columns that come from an `rt::scan::Record` or a connector's block, which have just those that are read.
+    /// Binds the columns that come from an `rt::scan::Record` or a connector's block. Those hold only what is read.
     fn record_columns(&mut self, scan: &Scan, flow: &mut Flow) {
         let data = |&(column, read)| if let Read::Data(position) = read { Some((column, position)) } else { None };
         let mut positions: Vec<_> = scan.columns.iter().filter_map(data).map(|(_, position)| position).collect();

@@ -171,8 +171,8 @@ impl Spill {
         self.file(outlet)?.read_exact_at(into, offset).map_err(|cause| self.failure(&cause))
     }
 
-    /// Puts `bytes` in the places of the last of `spent`, which have been read and will not be again, and then at the
-    /// end. It gives the chunks that hold them to `take`, in order. The file need not grow, which is most of a write's cost.
+    /// Puts `bytes` in the last places of `spent`, which have been read and will not be again, and then at the end.
+    /// Growing the file is most of a write's cost. `take` gets the chunks that hold the bytes, in order.
     pub(super) fn write_over(
         &self,
         spent: &mut Vec<Range<u64>>,

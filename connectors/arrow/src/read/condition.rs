@@ -1,5 +1,5 @@
-//! What a query's filters and joins say about single columns. Those are still applied, so a condition is only ever a way
-//! to do less: to leave out a part of a file unread, or some rows before their other columns are converted.
+//! What a query's filters and joins say about single columns. Those are still applied, so a condition is only ever a
+//! way to do less: to leave out a part of a file unread, or some rows before their other columns are converted.
 
 use std::{cmp::Ordering, sync::Arc};
 

@@ -182,7 +182,7 @@ fn count(verdicts: &[bool]) -> usize {
     verdicts.chunks(255).map(|chunk| usize::from(chunk.iter().map(|&holds| u8::from(holds)).sum::<u8>())).sum()
 }
 
-/// It takes no branch on a verdict, since the processor could not foresee it, but steps from one that holds to the next.
+/// It steps from one verdict that holds to the next, since the processor could not foresee a branch on each.
 fn kept<'a>(rows: Rows, verdicts: &[bool], arena: &'a Arena) -> Rows<'a> {
     let bits = |eight: &[bool; 8]| u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     let (mut picked, (whole, rest)) = (arena.vec(verdicts.len()), verdicts.as_chunks::<64>());

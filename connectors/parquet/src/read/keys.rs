@@ -114,7 +114,7 @@ fn as_data(values: &[u8], count: u32, is_optional: bool) -> Page {
     let mut levels = Vec::new();
     if is_optional {
         // One run of ones, with its header in five bytes.
-        levels.extend((0..5).map(|at| (u64::from(count) * 2 >> (7 * at)) as u8 & 0x7f | u8::from(at < 4) << 7));
+        levels.extend((0..5).map(|at| ((u64::from(count) * 2) >> (7 * at)) as u8 & 0x7f | u8::from(at < 4) << 7));
         levels.push(1);
     }
     Page::DataPageV2 {

@@ -1,6 +1,6 @@
-//! Reads Parquet. The `parquet` crate decodes pages to Arrow, and `sparkql_arrow` makes rows of that. This module decides
-//! what need not be decoded, and shares the rest among threads. It does the two commonest steps itself: Snappy, and a
-//! dictionary's keys. It gets bytes from `Contents` alone, so it never knows where a file is.
+//! Reads Parquet. The `parquet` crate decodes pages to Arrow, and `sparkql_arrow` makes rows of that. This module
+//! decides what need not be decoded, and shares the rest among threads. It does the two commonest steps itself: Snappy,
+//! and a dictionary's keys. It gets bytes from `Contents` alone, so it never knows where a file is.
 
 mod buffers;
 mod chunks;
