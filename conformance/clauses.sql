@@ -1001,3 +1001,40 @@ SELECT named_struct(upper('a'), 1, trim(replace(' b-c ', '-', '_')), 2) AS s, fr
   round(1.2345, length('ab')) AS r;
 -- schema: struct<s:struct<A:int,b_c:int>,j:struct<a:int>,r:decimal(4,2)>
 -- row: [{"A":1,"b_c":2}, {"a":1}, 1.23]
+
+-- setup
+
+-- case: computed-constant-arguments
+SELECT id, round(1.23456 * id, abs(-2)) a, round(id / 3, CASE WHEN 1 IN (2, 1) AND NOT 2 < 1 THEN 1 ELSE 1 / 0 END::int) b, lag(id, greatest(1, 2)) OVER (ORDER BY id) c, ntile(int(sqrt(4))) OVER (ORDER BY id) d, bround(id * 1.255, coalesce(NULL, size(array(1, 2)))) e, from_json('{"a":1}', concat_ws(' ', 'a', substr('xint', 2))) f, named_struct(lower(translate('A-B', '-', '_')), id) g, date_part(initcap('year'), DATE '2020-01-01') h, to_number('12', repeat('9', 1 + 2)) i, array(abs(-1), pow(2, 3), year(DATE '2020-01-01'), hash('a', 1), mod(5, 3)) k FROM range(3) ORDER BY id LIMIT abs(-3);
+-- schema: struct<id:bigint,a:decimal(25,2),b:double,c:bigint,d:int,e:decimal(25,2),f:struct<a:int>,g:struct<a_b:bigint>,h:int,i:decimal(3,0),k:array<double>>
+-- row: [0, 0.00, 0.0, null, 1, 0.00, {"a":1}, {"a_b":0}, 2020, 12, [1.0,8.0,2020.0,5.32252686E8,2.0]]
+-- row: [1, 1.23, 0.3, null, 1, 1.26, {"a":1}, {"a_b":1}, 2020, 12, [1.0,8.0,2020.0,5.32252686E8,2.0]]
+-- row: [2, 2.47, 0.7, 0, 2, 2.51, {"a":1}, {"a_b":2}, 2020, 12, [1.0,8.0,2020.0,5.32252686E8,2.0]]
+
+-- case: random-constant-argument
+SELECT round(1.5, int(rand()));
+-- error: DATATYPE_MISMATCH
+
+-- case: named-moments-in-calls
+SELECT to_date('epoch') a, date('epoch') b, to_timestamp(' Epoch') c, timestamp('epoch') d, to_timestamp_ntz('epoch') e, try_to_timestamp('epoch') f, date_add('epoch', 1) g, DATE '2020-01-01' < 'today' h, datediff('tomorrow', 'yesterday') i, try_cast('epoch' AS date) j, cast('epoch' AS timestamp) k;
+-- schema: struct<a:date,b:date,c:timestamp,d:timestamp,e:timestamp_ntz,f:timestamp,g:date,h:boolean,i:int,j:date,k:timestamp>
+-- row: ["1970-01-01", "1970-01-01", "1970-01-01T00:00:00.000000Z", "1970-01-01T00:00:00.000000Z", "1970-01-01T00:00:00.000000", "1970-01-01T00:00:00.000000Z", "1970-01-02", true, 2, "1970-01-01", "1970-01-01T00:00:00.000000Z"]
+
+-- case: bare-expression-as-lambda
+SELECT transform(array(1, 2), 5) a, filter(array(1), id > 0) b, aggregate(array(1), 0, 3) c, zip_with(array(1), array(2), id) d, transform_values(map(1, 2), NULL) e, transform(array(1), x -> transform(array(2), x)) f FROM range(2);
+-- schema: struct<a:array<int>,b:array<int>,c:int,d:array<bigint>,e:map<int,void>,f:array<array<int>>>
+-- row: [[5,5], [], 3, [0], {"1":null}, [[1]]]
+-- row: [[5,5], [1], 3, [1], {"1":null}, [[1]]]
+
+-- case: identifier-clause-in-aliases
+WITH IDENTIFIER('w') (IDENTIFIER('n')) AS (SELECT 1) SELECT n AS IDENTIFIER('a'), IDENTIFIER('t.id'), id AS identifier('`b c`') FROM range(1) AS IDENTIFIER('t'), IDENTIFIER('w');
+-- schema: struct<a:int,id:bigint,b c:bigint>
+-- row: [1, 0, 0]
+
+-- case: group-by-empty-parentheses
+SELECT count(*) FROM range(3) GROUP BY ();
+-- error: PARSE_SYNTAX_ERROR
+
+-- case: parse-json-of-a-number
+SELECT parse_json(1);
+-- error: DATATYPE_MISMATCH

@@ -118,6 +118,11 @@ impl Type {
         matches!(self, Type::Array(_) | Type::Map(..) | Type::Struct(_))
     }
 
+    /// Whether its values have no fixed size, and so borrow from the input or from an arena.
+    pub fn borrows(self) -> bool {
+        self.is_nested() || matches!(self, Type::String | Type::Binary | Type::Variant)
+    }
+
     /// Whether `test` holds for this type or for one nested in it.
     pub fn contains(self, test: &dyn Fn(Type) -> bool) -> bool {
         test(self)

@@ -5,7 +5,7 @@
 
 use sparkql_runtime::Type;
 
-use super::{Cutter, Placed, read};
+use super::{Cutter, Placed};
 use crate::{
     Span,
     plan::{Aggregate, AggregateCall, Column, Comparison, Expr, Op, Partial, Plan},
@@ -53,7 +53,7 @@ impl Cutter<'_> {
     ) -> (Placed, Vec<Column>) {
         let own_keys = keys.iter_mut().map(|(column, key)| {
             let own = self.ids.column_for(column.name, key);
-            (own, std::mem::replace(key, read(own)))
+            (own, std::mem::replace(key, own.read()))
         });
         let own_keys: Keys = own_keys.collect();
         let own_calls = calls.map(|call| {
@@ -63,7 +63,7 @@ impl Cutter<'_> {
                 *arg = Expr::null(arg.ty, arg.span);
             }
             (call.distinct, call.filter, call.order) = (false, None, Vec::new());
-            call.partial = Partial { merges: Some(read(state)), saves: false };
+            call.partial = Partial { merges: Some(state.read()), saves: false };
             (state, own)
         });
         let own_calls: Calls = own_calls.collect();
@@ -81,7 +81,7 @@ impl Cutter<'_> {
             rows.map(|input| Plan::Expand { input: Box::new(input), columns: columns.clone(), rows: cells.clone() });
 
         let groups = keys.len();
-        keys.extend(columns.iter().map(|&column| (column, read(column))));
+        keys.extend(columns.iter().map(|&column| (column, column.read())));
         let (rows, states) = self.save_states(rows, keys, plain.into_iter());
         let sent: Vec<_> = keys.iter().filter_map(|(_, key)| key.as_column()).collect();
         let added = keys.split_off(groups);
@@ -108,10 +108,10 @@ impl Cutter<'_> {
         let add = |cells: &mut Vec<(Column, usize, Expr)>, name, list, value: Expr| {
             let column = self.ids.column(name, value.ty, true);
             cells.push((column, list, value));
-            read(column)
+            column.read()
         };
         let tag = (lists.len() > 1).then(|| self.ids.column("arguments", Type::Int, false));
-        let is_list = |list| tag.map(|tag| Expr::compare(Comparison::Equal, read(tag), number(list)));
+        let is_list = |list| tag.map(|tag| Expr::compare(Comparison::Equal, tag.read(), number(list)));
         let list_of: Vec<_> = distinct.iter().map(|call| lists.iter().position(|list| *list == call.args)).collect();
         for (list, mut args) in lists.iter().cloned().enumerate() {
             let mut calls: Vec<_> = distinct.iter_mut().zip(&list_of).filter(|(_, of)| **of == Some(list)).collect();

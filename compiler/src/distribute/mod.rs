@@ -11,11 +11,8 @@ mod size;
 
 use std::{collections::HashMap, mem};
 
-use crate::{
-    Span,
-    plan::{
-        Column, Columns, Connector, Exchange, Expr, Ids, Plan, Query, Route, Script, Stage, Stages, Statement, Target,
-    },
+use crate::plan::{
+    Column, Columns, Connector, Exchange, Expr, Ids, Plan, Query, Route, Script, Stage, Stages, Statement, Target,
 };
 
 /// `task_size` is about how many bytes of input one task takes.
@@ -251,8 +248,4 @@ impl Cutter<'_> {
 
 fn received(id: u32, columns: Vec<Column>) -> Plan {
     Plan::Stored { id, columns, rows: None }
-}
-
-fn read(column: Column) -> Expr {
-    Expr::column(column, Span::default())
 }

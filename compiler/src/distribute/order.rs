@@ -2,7 +2,7 @@
 
 use sparkql_runtime::Type;
 
-use super::{Cutter, Placed, read, received};
+use super::{Cutter, Placed, received};
 use crate::{
     Span,
     plan::{Comparison, Expr, Plan, Route, SortKey, Window, WindowCall},
@@ -61,7 +61,7 @@ impl Cutter<'_> {
         let number = self.ids.column("row_number", Type::Int, false);
         let numbered = Window { calls: vec![(number, WindowCall::RowNumber)], ..window.clone() };
         let limit = Expr::integer(limit.min(i32::MAX as u64).into(), Type::Int, Span::default());
-        let is_early = Expr::compare(Comparison::LessOrEqual, read(number), limit);
+        let is_early = Expr::compare(Comparison::LessOrEqual, number.read(), limit);
         rows.under(&Plan::Window(Box::new(numbered))).map(|plan| plan.filter([is_early.clone()]))
     }
 }

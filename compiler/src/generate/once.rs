@@ -3,7 +3,6 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use sparkql_runtime::Type;
 
 use super::{Generator, code::Code, flow::mentioned};
 use crate::{
@@ -54,8 +53,7 @@ impl Generator<'_> {
 
 /// A value that borrows from a row's arena cannot be kept, and rustc does plain arithmetic by itself.
 fn is_worth_keeping(expr: &Expr) -> bool {
-    let borrows = expr.ty.is_nested() || matches!(expr.ty, Type::String | Type::Binary | Type::Variant);
     matches!(expr.op, Op::Call(_) | Op::Cast(_))
-        && !borrows
+        && !expr.ty.borrows()
         && expr.any(&|part| !part.ty.is_integer() && !part.ty.is_floating())
 }

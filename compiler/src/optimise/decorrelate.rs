@@ -7,10 +7,7 @@ use std::cell::Cell;
 
 use sparkql_runtime::Type;
 
-use super::{
-    subqueries::conjuncts,
-    substitute::{ColumnSet, Renames, copy, ids_of, reads_any, rename_columns, rename_in, rename_reads},
-};
+use super::substitute::{ColumnSet, Renames, copy, ids_of, reads_any, rename_columns, rename_in, rename_reads};
 use crate::{
     Diagnostic, Result, Span,
     plan::{Column, Comparison, Expr, Ids, Join, JoinKey, JoinKind, Literal, Op, Plan, Window, WindowCall},
@@ -138,12 +135,9 @@ fn pull_up_conditions(mut plan: Plan, outer: &ColumnSet, conditions: &mut Vec<Ex
     plan
 }
 
-fn read(column: Column) -> Expr {
-    Expr::column(column, Span::default())
-}
-
 fn same_values(left: &[Column], right: &[Column]) -> Vec<JoinKey> {
-    let key = |(&left, &right)| JoinKey { left: read(left), right: read(right), null_matches: true };
+    let key =
+        |(left, right): (&Column, &Column)| JoinKey { left: left.read(), right: right.read(), null_matches: true };
     left.iter().zip(right).map(key).collect()
 }
 
@@ -160,7 +154,7 @@ impl Domain<'_> {
     fn values(&self) -> Unnested {
         self.is_read.set(true);
         let (outer, bindings) = (copy(self.outer, &self.columns, self.ids), self.fresh_bindings());
-        let keys = bindings.iter().copied().zip(outer.columns.into_iter().map(read)).collect();
+        let keys = bindings.iter().copied().zip(outer.columns.into_iter().map(Column::read)).collect();
         Unnested { plan: outer.plan.aggregate(keys, Vec::new()), bindings }
     }
 
@@ -202,7 +196,7 @@ impl Domain<'_> {
             Plan::Window(_) => {
                 let mut unnested = self.through(plan)?;
                 if let Plan::Window(window) = &mut unnested.plan {
-                    window.partition.extend(unnested.bindings.iter().copied().map(read));
+                    window.partition.extend(unnested.bindings.iter().copied().map(Column::read));
                 }
                 Ok(unnested)
             }
@@ -252,7 +246,7 @@ impl Domain<'_> {
     fn group(&self, plan: Plan) -> Result<Unnested> {
         let (Unnested { mut plan, bindings: below }, bindings) = (self.through(plan)?, self.fresh_bindings());
         if let Plan::Aggregate(aggregate) = &mut plan {
-            aggregate.keys.extend(bindings.iter().copied().zip(below.into_iter().map(read)));
+            aggregate.keys.extend(bindings.iter().copied().zip(below.into_iter().map(Column::read)));
         }
         Ok(Unnested { plan, bindings })
     }
@@ -269,12 +263,13 @@ impl Domain<'_> {
         let (count, offset) = (constant(count)?, constant(offset)?);
         let Unnested { plan: input, bindings } = self.unnest(input)?;
         let number = self.ids.column("row_number", Type::Int, false);
-        let (partition, calls) = (bindings.iter().copied().map(read).collect(), vec![(number, WindowCall::RowNumber)]);
+        let (partition, calls) =
+            (bindings.iter().copied().map(Column::read).collect(), vec![(number, WindowCall::RowNumber)]);
         let numbered = Plan::Window(Box::new(Window { input, partition, order: Vec::new(), calls, limit: None }));
         let bound = |comparison, rows: i128| {
             Expr::compare(
                 comparison,
-                read(number),
+                number.read(),
                 Expr::integer(rows.min(i32::MAX.into()), Type::Int, Span::default()),
             )
         };
@@ -299,7 +294,7 @@ impl Domain<'_> {
             sides.push(bindings);
         }
         // A key may read an outer column that only the other side has now.
-        let (mut conditions, keys) = (conjuncts(join.condition.take()), std::mem::take(&mut join.keys));
+        let (mut conditions, keys) = (join.take_conditions(), std::mem::take(&mut join.keys));
         for key in keys {
             if reads_any(&key.left, &self.set) || reads_any(&key.right, &self.set) {
                 let comparison = if key.null_matches { Comparison::Same } else { Comparison::Equal };
@@ -316,8 +311,8 @@ impl Domain<'_> {
         let (kind, plan) = (join.kind.clone(), Plan::Join(Box::new(join)));
         Ok(match kind {
             JoinKind::Full => {
-                let either = |(&left, &right): (&Column, _)| {
-                    Expr::new(Op::Coalesce, vec![read(left), read(right)], left.ty, Span::default())
+                let either = |(left, right): (&Column, &Column)| {
+                    Expr::new(Op::Coalesce, vec![left.read(), right.read()], left.ty, Span::default())
                 };
                 let bindings = self.fresh_bindings();
                 let values = sides[0].iter().zip(&sides[1]).map(either);

@@ -2,7 +2,6 @@
 
 use super::{
     estimate::{rows, unfiltered_rows},
-    subqueries::conjuncts,
     substitute::{ColumnSet, ids_of, reads_any, reads_only},
 };
 use crate::plan::{Comparison, Expr, Ids, JoinKey, JoinKind, Op, Plan, Query};
@@ -76,7 +75,7 @@ fn take_apart(mut plan: Plan, tables: &mut Vec<Table>, conditions: &mut Vec<Expr
         (true, Plan::Join(join)) => {
             take_apart(join.left.take(), tables, conditions);
             take_apart(join.right.take(), tables, conditions);
-            conditions.extend(conjuncts(join.condition.take()));
+            conditions.extend(join.take_conditions());
         }
         _ => {
             order(&mut plan);
@@ -130,7 +129,7 @@ pub fn find_keys(query: &mut Query, _: &Ids) {
         let Plan::Join(join) = plan else { return };
         let (left, right) = (ids_of(&join.left), ids_of(&join.right));
         let over = |expr: &Expr, side| reads_any(expr, side) && reads_only(expr, side) && !expr.is_volatile();
-        let mut rest = conjuncts(join.condition.take());
+        let mut rest = join.take_conditions();
         rest.retain(|condition| {
             let Op::Compare(comparison @ (Comparison::Equal | Comparison::Same)) = condition.op else { return true };
             let sides = [(0, 1), (1, 0)].map(|(one, other)| (&condition.args[one], &condition.args[other]));

@@ -4,10 +4,7 @@ use std::collections::HashMap;
 
 use sparkql_runtime::Type;
 
-use super::{
-    subqueries::conjuncts,
-    substitute::{ColumnSet, ids_of, reads_any, reads_only, rename_in, substitute},
-};
+use super::substitute::{ColumnSet, ids_of, reads_any, reads_only, rename_in, substitute};
 use crate::plan::{Column, Comparison, Expr, Ids, Join, JoinKind, Literal, Op, Plan, Query, Read};
 
 /// A condition that would grow past this many parts on its way through projections stays above them.
@@ -146,7 +143,7 @@ fn push_into_join(join: &mut Join, mut conditions: Vec<Expr>) -> Vec<Expr> {
         (JoinKind::Full, _, true) => JoinKind::Right,
         (kind, ..) => kind.clone(),
     };
-    let (mut on, mut to_left, mut to_right) = (conjuncts(join.condition.take()), Vec::new(), Vec::new());
+    let (mut on, mut to_left, mut to_right) = (join.take_conditions(), Vec::new(), Vec::new());
     on = on.into_iter().flat_map(factor).filter(|it| it.as_literal() != Some(&Literal::Bool(true))).collect();
     let take = |from: &mut Vec<Expr>, side| {
         from.extract_if(.., |it| reads_only(it, side) && !it.is_volatile()).collect::<Vec<_>>()

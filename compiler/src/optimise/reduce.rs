@@ -2,7 +2,6 @@
 
 use super::{
     estimate::{rows, unfiltered_rows},
-    subqueries::conjuncts,
     substitute::{copy, ids_of, reads_any, rename_in},
 };
 use crate::plan::{Comparison, Expr, Ids, Join, JoinKey, JoinKind, Op, Plan, Query};
@@ -27,7 +26,7 @@ fn sink(plan: &mut Plan) {
         |test: &Expr| test.op == Op::Compare(Comparison::Equal) && test.args.iter().all(|arg| arg.args.is_empty());
     if !matches!(inner.kind, JoinKind::Inner)
         || !keys.is_empty()
-        || !conjuncts(Some(condition.clone())).iter().all(is_plain)
+        || !condition.clone().conjuncts().iter().all(is_plain)
         || inner.condition.as_ref().is_some_and(Expr::is_volatile)
     {
         return;

@@ -1,10 +1,7 @@
 //! Decides where stored rows are computed, and which need no store.
 
 use super::estimate;
-use crate::{
-    Span,
-    plan::{Expr, Ids, Plan, Query},
-};
+use crate::plan::{Ids, Plan, Query};
 
 /// Moves each store to the top of the plan, where one serves all the places that have its id.
 pub fn gather_stores(query: &mut Query, _: &Ids) {
@@ -45,7 +42,7 @@ fn drop_needless_store(plan: &mut Plan) {
     }
     body.rewrite(&mut |plan| {
         if is_reader(plan) {
-            let values = stored.columns.iter().map(|&column| Expr::column(column, Span::default()));
+            let values = stored.columns.iter().map(|column| column.read());
             *plan = stored.plan.take().project(plan.own_columns().into_iter().zip(values).collect());
         }
     });

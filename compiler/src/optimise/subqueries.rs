@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Result, Span,
-    plan::{Comparison, Expr, Ids, JoinKind, Op, Plan, Query, Subquery, SubqueryKind},
+    plan::{Comparison, Expr, Ids, JoinKind, Literal, Op, Plan, Query, Subquery, SubqueryKind},
 };
 
 pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
@@ -19,18 +19,9 @@ pub fn remove(plan: &mut Plan, ids: &Ids) -> Result<()> {
     } else if let Plan::Join(join) = plan
         && join.lateral
     {
-        *plan = decorrelator.join(
-            join.left.take(),
-            join.right.take(),
-            join.kind.clone(),
-            conjuncts(join.condition.take()),
-        )?;
+        *plan = decorrelator.join(join.left.take(), join.right.take(), join.kind.clone(), join.take_conditions())?;
     }
     Ok(())
-}
-
-pub fn conjuncts(condition: Option<Expr>) -> Vec<Expr> {
-    condition.map_or_else(Vec::new, Expr::conjuncts)
 }
 
 impl Decorrelator<'_> {
@@ -50,7 +41,7 @@ impl Decorrelator<'_> {
                 self.operator(Plan::Expand { input: Box::new(Plan::unit()), columns, rows })
             }
             Plan::Join(mut join) => {
-                let mut conditions = conjuncts(join.condition.take());
+                let mut conditions = join.take_conditions();
                 if let JoinKind::Inner = join.kind {
                     return self.filter(self.join(join.left, join.right, JoinKind::Inner, Vec::new())?, conditions);
                 }
@@ -109,7 +100,25 @@ impl Decorrelator<'_> {
 
     /// Replaces each subquery in `expr` with a column that is joined to `input`.
     fn lift(&self, expr: &mut Expr, input: &mut Plan) -> Result<()> {
+        self.lift_under(false, expr, input)
+    }
+
+    /// In Spark neither `IN (query)` nor its negation is ever null: where the answer is unknown, each is false. So it
+    /// counts whether `expr` is `negated`, also from beyond an `AND` or an `OR`.
+    fn lift_under(&self, negated: bool, expr: &mut Expr, input: &mut Plan) -> Result<()> {
+        let mut lift_args =
+            |negated, args: &mut [Expr]| args.iter_mut().try_for_each(|arg| self.lift_under(negated, arg, input));
         match expr.op {
+            Op::Not => lift_args(!negated, &mut expr.args)?,
+            Op::And | Op::Or => lift_args(negated, &mut expr.args)?,
+            // `test = false` is `NOT test`.
+            Op::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual)) => {
+                let negated = match expr.args.iter().find_map(Expr::as_literal) {
+                    Some(&Literal::Bool(value)) => negated ^ (value != (comparison == Comparison::Equal)),
+                    _ => false,
+                };
+                lift_args(negated, &mut expr.args)?;
+            }
             Op::Lambda(_) if expr.has_subquery() => {
                 let condition = "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION";
                 return Err(Diagnostic::new(condition, "a lambda cannot hold a subquery", expr.span));
@@ -123,10 +132,10 @@ impl Decorrelator<'_> {
                     *input = input.take().project(vec![(name, value)]);
                 }
                 *expr = body;
-                return self.lift(expr, input);
+                return self.lift_under(negated, expr, input);
             }
             Op::Subquery(_) => expr.args.iter_mut().try_for_each(|arg| self.operand(arg, input))?,
-            _ => expr.args.iter_mut().try_for_each(|arg| self.lift(arg, input))?,
+            _ => lift_args(false, &mut expr.args)?,
         }
         let (Op::Subquery(subquery), span) = (&mut expr.op, expr.span) else { return Ok(()) };
         remove(&mut subquery.query.plan, self.ids)?;
@@ -140,12 +149,11 @@ impl Decorrelator<'_> {
                 *input = self.join(input.take(), query.plan.project(vec![(column, value)]), kind, Vec::new())?;
                 Expr::column(column, span)
             }
-            SubqueryKind::In if may_be_unknown(&expr.args, &query) => {
+            SubqueryKind::In if negated && may_be_unknown(&expr.args, &query) => {
                 let (near, condition) = self.near_matches(&expr.args, &query);
                 let unknown = self.exists(input, near, condition, span)?;
                 let equal = equalities(&expr.args, &query);
                 let found = self.exists(input, query.plan, equal, span)?;
-                let unknown = Expr::new(Op::And, vec![unknown, Expr::null(Type::Boolean, span)], Type::Boolean, span);
                 Expr::new(Op::Or, vec![found, unknown], Type::Boolean, span)
             }
             _ => {

@@ -19,26 +19,54 @@ pub struct Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Expr) -> bool {
-        alike(self, other, &mut Vec::new())
+        self.is_like(other, |_| false)
     }
 }
 
-/// `bound` pairs the variables of the lambdas and `Let`s around the two: their ids differ, and do not count.
-fn alike(left: &Expr, right: &Expr, bound: &mut Vec<(Column, Column)>) -> bool {
-    let same_op = match (&left.op, &right.op) {
-        (Op::Let(left), Op::Let(right)) => {
-            bound.push((*left, *right));
-            true
+struct Likeness {
+    commutes: fn(&Expr) -> bool,
+    /// Pairs the variables of the lambdas and `Let`s around the two: their ids differ, and do not count.
+    bound: Vec<(Column, Column)>,
+}
+
+impl Likeness {
+    fn holds(&mut self, left: &Expr, right: &Expr) -> bool {
+        if left.ty != right.ty || left.args.len() != right.args.len() {
+            return false;
         }
-        (Op::Lambda(left), Op::Lambda(right)) => {
-            bound.extend(left.iter().copied().zip(right.iter().copied()));
-            left.len() == right.len()
+        match (&left.op, &right.op) {
+            (Op::Column(left), Op::Column(right)) => return left == right || self.bound.contains(&(*left, *right)),
+            (Op::Let(left), Op::Let(right)) => self.bound.push((*left, *right)),
+            (Op::Lambda(left), Op::Lambda(right)) if left.len() == right.len() => {
+                self.bound.extend(left.iter().copied().zip(right.iter().copied()));
+            }
+            (left, right) if left != right => return false,
+            _ => {}
         }
-        (Op::Column(left), Op::Column(right)) => left == right || bound.contains(&(*left, *right)),
-        (left, right) => left == right,
-    };
-    let mut args = left.args.iter().zip(&right.args);
-    same_op && left.ty == right.ty && left.args.len() == right.args.len() && args.all(|(a, b)| alike(a, b, bound))
+        stacker::maybe_grow(64 << 10, 1 << 20, || {
+            if !(self.commutes)(left) {
+                return left.args.iter().zip(&right.args).all(|(left, right)| self.holds(left, right));
+            }
+            let mut unmatched = terms(right);
+            terms(left).into_iter().all(|term| {
+                let position = unmatched.iter().position(|other| self.holds(term, other));
+                position.map(|position| unmatched.remove(position)).is_some()
+            }) && unmatched.is_empty()
+        })
+    }
+}
+
+/// The operands of `a + b + c`.
+fn terms(expr: &Expr) -> Vec<&Expr> {
+    let (mut terms, mut pending) = (Vec::new(), Vec::from_iter(&expr.args));
+    while let Some(term) = pending.pop() {
+        if term.op == expr.op && term.ty == expr.ty && !matches!(term.op, Op::Compare(_)) {
+            pending.extend(&term.args);
+        } else {
+            terms.push(term);
+        }
+    }
+    terms
 }
 
 /// What an expression does with its `args`.
@@ -245,6 +273,11 @@ impl Expr {
     pub fn null_test(self) -> Expr {
         let span = self.span;
         Expr::new(Op::IsNull, vec![self], Type::Boolean, span).nullable(false)
+    }
+
+    /// As `==`, but the operands of what `commutes` may stand in any order.
+    pub fn is_like(&self, other: &Expr, commutes: fn(&Expr) -> bool) -> bool {
+        Likeness { commutes, bound: Vec::new() }.holds(self, other)
     }
 
     /// The conditions that must all hold for this one to.

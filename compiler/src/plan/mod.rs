@@ -114,6 +114,11 @@ impl PartialEq for Column {
 }
 
 impl Column {
+    /// The column's value, in an expression that no SQL stands for.
+    pub fn read(self) -> Expr {
+        Expr::column(self, Span::default())
+    }
+
     /// The column as a result shows it.
     pub fn described(self) -> sparkql_runtime::Column {
         sparkql_runtime::Column { name: self.name, ty: self.ty, nullable: self.nullable }

@@ -204,6 +204,13 @@ pub struct Join {
     pub lateral: bool,
 }
 
+impl Join {
+    /// Leaves the join without its `condition`, and gives the parts that must all hold.
+    pub fn take_conditions(&mut self) -> Vec<Expr> {
+        self.condition.take().map_or_else(Vec::new, Expr::conjuncts)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum JoinKind {
     Inner,

@@ -151,46 +151,10 @@ fn starts(whole: &Expr, start: &Expr) -> bool {
 
 /// Whether two expressions compute the same, whatever their own variables are called and whichever way round a sum is.
 pub fn same(left: &Expr, right: &Expr) -> bool {
-    same_given(left, right, &mut Vec::new())
-}
-
-fn same_given(left: &Expr, right: &Expr, bound: &mut Vec<(ColumnId, ColumnId)>) -> bool {
-    if left.ty != right.ty || left.args.len() != right.args.len() {
-        return false;
-    }
-    match (&left.op, &right.op) {
-        (Op::Column(left), Op::Column(right)) => return left == right || bound.contains(&(left.id, right.id)),
-        (Op::Let(left), Op::Let(right)) => bound.push((left.id, right.id)),
-        (Op::Lambda(left), Op::Lambda(right)) => bound.extend(left.iter().zip(right).map(|(a, b)| (a.id, b.id))),
-        (left, right) if left != right => return false,
-        _ => {}
-    }
-    with_stack(|| {
-        if !commutes(left) {
-            return left.args.iter().zip(&right.args).all(|(left, right)| same_given(left, right, bound));
-        }
-        let mut unmatched = terms(right);
-        terms(left).into_iter().all(|term| {
-            let position = unmatched.iter().position(|other| same_given(term, other, bound));
-            position.map(|position| unmatched.remove(position)).is_some()
-        }) && unmatched.is_empty()
-    })
+    left.is_like(right, commutes)
 }
 
 fn commutes(expr: &Expr) -> bool {
     matches!(expr.op, Op::And | Op::Or | Op::Compare(Comparison::Equal | Comparison::NotEqual | Comparison::Same))
         || (matches!(typing::called(expr), Some("+" | "*")) && expr.ty.is_numeric())
-}
-
-/// The operands of `a + b + c`.
-fn terms(expr: &Expr) -> Vec<&Expr> {
-    let (mut terms, mut pending) = (Vec::new(), Vec::from_iter(&expr.args));
-    while let Some(term) = pending.pop() {
-        if term.op == expr.op && term.ty == expr.ty && !matches!(term.op, Op::Compare(_)) {
-            pending.extend(&term.args);
-        } else {
-            terms.push(term);
-        }
-    }
-    terms
 }

@@ -113,7 +113,7 @@ impl<'a> Resolver<'a> {
         }
         let value = typing::cast(value, ty)?;
         if !value.has_subquery()
-            && let Some(constant) = typing::constant(&value)?
+            && let Some(constant) = typing::small_constant(&value)?
         {
             return Ok((ty, Value::Constant(Expr::literal(constant, ty, value.span))));
         }

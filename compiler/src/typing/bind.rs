@@ -9,7 +9,7 @@ use sparkql_runtime::{
 use super::{
     access::name_of,
     coerce::{Strings, convert, implicit_cost, listed_types, same_shape, unexpected_type, wider},
-    constant::constant,
+    constant::{constant, small_constant},
     literal,
     pattern::Letters,
     signature::{Parameter, Pattern, Signature},
@@ -226,10 +226,11 @@ fn only_widens(from: Type, to: Type) -> bool {
     wider(from, to, Strings::Keep) == Some(to)
 }
 
-/// A lambda names each of its parameters, but may leave out a last `INT`, which is an element's position.
+/// A lambda names each of its parameters, but may leave out a last `INT`, which is an element's position. A bare
+/// expression in its place names none.
 fn check_variables(lambda: &Expr, takes: &[Pattern]) -> Result<()> {
     let named = if let Op::Lambda(variables) = &lambda.op { variables.len() } else { 0 };
-    if matches!(takes.get(named..), Some([] | [Pattern::Exact(Type::Int)])) {
+    if named == 0 || matches!(takes.get(named..), Some([] | [Pattern::Exact(Type::Int)])) {
         return Ok(());
     }
     let message = format!("this lambda has {named} parameters, where the function gives it {}", takes.len());
@@ -261,7 +262,7 @@ fn as_constant(arg: Expr, function: &str) -> Result<Expr> {
 fn apply(rule: sparkql_runtime::function::Rule, args: &[Expr], span: Span) -> Result<Type> {
     let arena = Arena::new();
     // A constant that fails is left to fail on the rows that reach it.
-    let constants: Vec<_> = args.iter().map(|arg| constant(arg).ok().flatten()).collect();
+    let constants: Vec<_> = args.iter().map(|arg| small_constant(arg).ok().flatten()).collect();
     let arguments: Vec<_> = (args.iter().zip(&constants))
         .map(|(arg, literal)| Argument {
             ty: arg.ty,

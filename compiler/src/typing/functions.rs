@@ -9,7 +9,7 @@ use super::{
     bind::{Bound, Call, TypeLambda, bind, bind_named, misplaced_lambda, no_named_arguments},
     constant::constant_options,
     passing::{Passing, RustSignature},
-    signature::Signature,
+    signature::{Pattern, Signature},
     special::{Form, SpecialForm},
 };
 use crate::{
@@ -29,6 +29,18 @@ fn scalars() -> impl Iterator<Item = &'static Declaration> {
 pub fn declares<'a>(declarations: impl IntoIterator<Item = &'a Declaration>, name: &str) -> bool {
     let mut signatures = declarations.into_iter().flat_map(|declaration| declaration.sql);
     signatures.any(|text| Signature::name_in(text).eq_ignore_ascii_case(name))
+}
+
+/// The positions at which the function `name` takes a lambda.
+pub(super) fn lambda_positions(name: &str) -> Vec<usize> {
+    let texts = scalars().flat_map(|declaration| declaration.sql);
+    let mut positions = Vec::new();
+    for text in texts.filter(|text| Signature::name_in(text).eq_ignore_ascii_case(name)) {
+        let signature = Signature::of(text);
+        let parameters = signature.parameters.iter().enumerate();
+        positions.extend(parameters.filter(|(_, each)| matches!(each.pattern, Pattern::Lambda(..))).map(|(at, _)| at));
+    }
+    positions
 }
 
 /// Whether `name` is a scalar function or a special form.

@@ -5,10 +5,11 @@ use sparkql_runtime::{Field, Type, decimal::MAX_PRECISION, types::same_name};
 use super::{
     Scope, access,
     bind::{Call, misplaced_lambda},
-    coerce::{cast_node, check_cast, convert, implicit_cast},
+    coerce::{cast_node, check_cast, implicit_cast},
     constant::folded_cast,
     functions::{self, call, declared},
     literal,
+    moment::{moment_read_by, named_moment},
     operator::{self, comparable, compare, once},
     special::structure,
 };
@@ -67,7 +68,7 @@ impl<'a> Walk<'a> {
         let mut typed = self.expecting(expr, expected)?;
         let zone = literal::zone(self.scope.zone(), expr.span)?;
         typed.rewrite(&mut |each| {
-            if let Some(folded) = folded_cast(each, Some(&zone)) {
+            if let Some(folded) = moment_read_by(each).or_else(|| folded_cast(each, Some(&zone))) {
                 *each = folded;
             }
         });
@@ -95,7 +96,7 @@ impl<'a> Walk<'a> {
         let ids = &self.ids.clone();
         match kind {
             ExprKind::Literal(written) => match written {
-                syntax::Literal::Typed(ty, text) => named_moment(text, *ty, span),
+                syntax::Literal::Typed(ty, text) => named_moment(text, *ty, span).map(Ok),
                 _ => None,
             }
             .unwrap_or_else(|| literal::typed(written, self.scope.zone(), span)),
@@ -154,9 +155,6 @@ impl<'a> Walk<'a> {
                 // `try_cast` of a parameter must see the text, and not the error that reading it as `ty` would give.
                 let value = self.expecting(value, Some(if *or_null { Type::String } else { *ty }))?;
                 check_cast(value.ty, *ty, span)?;
-                if let Some(moment) = value.as_str().and_then(|text| named_moment(text, *ty, span)) {
-                    return moment;
-                }
                 if value.ty == *ty && value.as_literal().is_none() {
                     return Ok(value);
                 }
@@ -322,7 +320,9 @@ impl<'a> Walk<'a> {
         }
         let labels: Vec<_> = written.named.iter().map(|(label, _)| label.clone()).collect();
         let all = || written.args.iter().chain(written.named.iter().map(|(_, value)| value));
-        if !all().any(|arg| matches!(arg.kind, ExprKind::Lambda { .. } | ExprKind::Star { .. })) {
+        let lambda_positions = functions::lambda_positions(name);
+        let is_plain = |arg: &syntax::Expr| !matches!(arg.kind, ExprKind::Lambda { .. } | ExprKind::Star { .. });
+        if all().all(is_plain) && lambda_positions.iter().all(|&at| at >= written.args.len()) {
             return self.operands(all(), &|args| functions::invoke(ids, Call { name, args, labels: &labels, span }));
         }
         let (mut args, mut lambdas) = (Vec::new(), Vec::new());
@@ -333,8 +333,12 @@ impl<'a> Walk<'a> {
                 }
                 ExprKind::Lambda { parameters, body } => {
                     let variables = parameters.iter().map(|name| ids.column(&name.text, Type::Void, true));
-                    lambdas.push((args.len(), parameters, body));
+                    lambdas.push((args.len(), parameters.as_slice(), &**body));
                     args.push(Expr::new(Op::Lambda(variables.collect()), Vec::new(), Type::Void, arg.span));
+                }
+                _ if lambda_positions.contains(&args.len()) => {
+                    lambdas.push((args.len(), &[], arg));
+                    args.push(Expr::new(Op::Lambda(Vec::new()), Vec::new(), Type::Void, arg.span));
                 }
                 _ => args.push(self.expr(arg)?),
             }
@@ -381,26 +385,6 @@ fn binary(ids: &Ids, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Resul
         _ => return call(ids, op.symbol(), vec![left, right], span),
     };
     Ok(Expr { span, ..compare(comparison, left, right)? })
-}
-
-/// The date or timestamp that a word such as `today` stands for. The clock is the run's, not the compiler's.
-fn named_moment(word: &str, ty: Type, span: Span) -> Option<Result<Expr>> {
-    if !matches!(ty, Type::Date | Type::Timestamp | Type::TimestampNtz) {
-        return None;
-    }
-    let from_today = |days| {
-        let today = declared("current_date", Vec::new(), span)?;
-        declared("date_add", vec![today, Expr::integer(days, Type::Int, span)], span)
-    };
-    let moment = match word.trim().to_ascii_lowercase().as_str() {
-        "epoch" => Ok(Expr::integer(0, ty, span)),
-        "now" => declared("current_timestamp", Vec::new(), span),
-        "yesterday" => from_today(-1),
-        "today" => from_today(0),
-        "tomorrow" => from_today(1),
-        _ => return None,
-    };
-    Some(moment.map(|moment| convert(moment, ty)))
 }
 
 /// A parameter beside a decimal must not be rounded to that decimal's scale: `price > :least` with 9.995.

@@ -60,6 +60,7 @@
 
 use std::{any::Any, cell::RefCell, rc::Rc, sync::OnceLock};
 
+use super::boxed::Boxed;
 use crate::{Options, Result, Type, Value, datetime::Zone};
 
 /// One Rust function behind one or more SQL signatures.
@@ -74,6 +75,8 @@ pub struct Declaration {
     /// The name and the type of each Rust parameter.
     pub parameters: &'static [(&'static str, &'static str)],
     pub returns: &'static str,
+    /// `None` for an aggregate.
+    pub boxed: Option<Boxed>,
 }
 
 impl PartialEq for Declaration {
@@ -123,6 +126,12 @@ macro_rules! functions {
             path: concat!(module_path!(), "::", stringify!($name)),
             parameters: &[$((stringify!($parameter), stringify!($ty))),*],
             returns: stringify!($returns),
+            boxed: Some(|mut _given, _arena| {
+                use $crate::function::boxed;
+                let function = $name;
+                $(let $parameter = boxed::take_next(&mut _given, _arena)?;)*
+                boxed::Give::give(function($($parameter),*))
+            }),
         }),*];
     };
 }

@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod arithmetic;
 pub mod array;
+mod boxed;
 pub mod conditional;
 pub mod csv;
 pub mod datetime;

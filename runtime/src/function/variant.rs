@@ -8,14 +8,14 @@ use crate::{
 
 functions!(
     /// The variant that JSON text spells. The text must be strict JSON, and no object may repeat a key.
-    #[sql("parse_json(STRING) -> VARIANT")]
+    #[sql("parse_json(STRICT STRING) -> VARIANT")]
     #[example(r#"parse_json('{"b": 1.50, "a": [true]}')"#, r#"{"a":[true],"b":1.5}"#)]
     pub fn parse_json<'a>(text: &'a str, arena: &'a Arena) -> Result<Variant<'a>> {
         Variant::parse(text, arena).map_err(|refusal| refusal.error(text))
     }
 
     /// As `parse_json`, but null for text that it refuses.
-    #[sql("try_parse_json(STRING) -> VARIANT")]
+    #[sql("try_parse_json(STRICT STRING) -> VARIANT")]
     #[example("try_parse_json('[1, 2')", "NULL")]
     pub fn try_parse_json<'a>(text: &'a str, arena: &'a Arena) -> Option<Variant<'a>> {
         Variant::parse(text, arena).ok()

@@ -109,9 +109,13 @@ impl<'a> Node<'a> {
     }
 
     pub fn ident(&self) -> Ident {
-        match self.text().strip_prefix('`').and_then(|text| text.strip_suffix('`')) {
+        // What `IDENTIFIER('name')` has in its quotes.
+        let spelled =
+            self.text().strip_suffix(')').and_then(|call| Some(call.rsplit_once('\'')?.0.split_once('\'')?.1));
+        let text = spelled.unwrap_or(self.text());
+        match text.strip_prefix('`').and_then(|text| text.strip_suffix('`')) {
             Some(text) => Ident { text: text.replace("``", "`"), quoted: true, span: self.span() },
-            None => Ident::new(self.text(), self.span()),
+            None => Ident { quoted: spelled.is_some(), ..Ident::new(text, self.span()) },
         }
     }
 

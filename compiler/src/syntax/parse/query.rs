@@ -120,8 +120,10 @@ fn groupings(node: &Node, in_sets: bool) -> Result<Vec<Grouping>> {
 fn grouping_keys(node: Node, in_sets: bool) -> Result<Vec<Expr>> {
     if in_sets && node.text().starts_with('(') {
         Ok(node.maybe(Rule::expr, row)?.unwrap_or_default())
-    } else {
+    } else if node.has(Rule::expr) {
         expr::list(node)
+    } else {
+        Err(node.unexpected().with_help("for one group of all the rows, leave GROUP BY out"))
     }
 }
 

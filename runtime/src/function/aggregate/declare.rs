@@ -84,6 +84,7 @@ macro_rules! aggregates {
             path: concat!(module_path!(), "::", stringify!($state), "::", stringify!($name)),
             parameters: $crate::function::aggregate::aggregates!(@parameters $inputs),
             returns: stringify!($returns),
+            boxed: None,
         }),+),*];
     };
 }
