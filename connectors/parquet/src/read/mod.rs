@@ -11,7 +11,6 @@ mod keys;
 mod layout;
 mod pages;
 mod runs;
-mod snappy;
 mod spark;
 mod statistics;
 #[cfg(test)]

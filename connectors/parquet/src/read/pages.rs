@@ -17,7 +17,7 @@ use parquet::{
     },
 };
 
-use super::{buffers::Buffers, chunks::Chunk, snappy};
+use super::{buffers::Buffers, chunks::Chunk};
 
 pub(super) type Pages = Box<dyn PageReader>;
 
@@ -29,6 +29,7 @@ pub(super) fn of(chunk: Arc<Chunk>, about: ColumnChunkMetaData, rows: usize, buf
     Ok(Box::new(Snappy { pages: SerializedPageReader::new(chunk, &about, rows, None)?, buffers: buffers.clone() }))
 }
 
+/// Decompresses into buffers that have served before.
 struct Snappy {
     /// It takes them for pages that are not compressed.
     pages: SerializedPageReader<Chunk>,
@@ -39,10 +40,17 @@ impl Snappy {
     /// The first `plain` bytes of the page are not compressed.
     fn decompressed(&self, page: &[u8], plain: usize) -> Option<Bytes> {
         let (plain, compressed) = page.split_at_checked(plain)?;
-        let (length, stream) = snappy::split(compressed)?;
+        /// No byte of a stream gives more, so a damaged length asks for no more memory.
+        const MOST_GROWTH: usize = 32;
+        let length =
+            snap::raw::decompress_len(compressed).ok().filter(|length| length / MOST_GROWTH <= compressed.len())?;
         let fill = |out: &mut [u8]| {
             out[..plain.len()].copy_from_slice(plain);
-            snappy::decompress(stream, &mut out[plain.len()..]).ok_or(())
+            if length == 0 {
+                Ok(())
+            } else {
+                snap::raw::Decoder::new().decompress(compressed, &mut out[plain.len()..]).map(drop)
+            }
         };
         self.buffers.filled(plain.len() + length, fill).ok()
     }

@@ -20,7 +20,7 @@ enum Run {
 }
 
 /// Takes a number that has seven bits in each byte.
-pub(super) fn varint(bytes: &mut &[u8]) -> Option<usize> {
+fn varint(bytes: &mut &[u8]) -> Option<usize> {
     let number = bytes.split_off(..=bytes.iter().take(5).position(|&byte| byte < 0x80)?)?;
     Some(number.iter().rev().fold(0, |number, &byte| number << 7 | usize::from(byte & 0x7f)))
 }
