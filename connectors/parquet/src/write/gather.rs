@@ -84,7 +84,9 @@ impl Gatherer {
         };
         group.held += grown;
         self.held += grown;
-        if group.size >= GROUP_SIZE || group.rows >= GROUP_ROWS {
+        // The blocks that come back from the disk need memory beside all that the other files hold.
+        let full_size = if group.spilled.is_empty() { GROUP_SIZE } else { FAIR_GROUP_SIZE };
+        if group.size >= full_size || group.rows >= GROUP_ROWS {
             return Ok(Some(self.take(file)));
         }
         if self.held <= MOST_HELD {
