@@ -4,15 +4,14 @@ use std::sync::LazyLock;
 
 pub use fearless_simd::Level;
 
-/// Runs a kernel at a level. Each level is a copy of the kernel, and a user waits for a debug build of them all, so that
-/// build has only the two levels that most machines need.
+/// Runs a kernel at a level. Each level is a copy of the kernel, and a user waits for them all to build. With debug
+/// assertions they are slow at any level, so such a build has only the lowest.
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $kernel:expr) => {{
         #[cfg(all(target_arch = "x86_64", debug_assertions, not(test)))]
-        let outcome = match ($level.as_avx2(), $level.as_sse2()) {
-            (Some($simd), _) => $kernel,
-            (_, Some($simd)) => $kernel,
-            _ => unreachable!("x86-64 has SSE2"),
+        let outcome = {
+            let $simd = $level.as_sse2().expect("x86-64 has SSE2");
+            $kernel
         };
         #[cfg(not(all(target_arch = "x86_64", debug_assertions, not(test))))]
         let outcome = fearless_simd::dispatch!($level, $simd => $kernel);
