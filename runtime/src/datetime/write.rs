@@ -48,7 +48,7 @@ pub fn write_timestamp_ntz(out: &mut String, wall: i64) {
 /// `2024-03-07T13:05:09.120+01:00`, as `to_json` spells it.
 pub fn write_iso_timestamp(out: &mut String, instant: i64, zone: &Zone, digits: Digits) {
     write_iso_timestamp_ntz(out, zone.wall(instant), digits);
-    write_offset(out, zone.offset_at(instant), OffsetStyle::ISO);
+    write_offset(out, zone.offset_at(instant), OffsetStyle::ID);
 }
 
 /// `2024-03-07T13:05:09.120`, as `to_json` spells it.
