@@ -156,6 +156,19 @@ fn must_escape(byte: u8) -> bool {
 fn first_to_escape(text: &[u8]) -> Option<usize> {
     // With no early exit, a chunk takes a few vector instructions on any target.
     let is_plain = |chunk: &[u8; 16]| !chunk.iter().fold(false, |found, &byte| found | must_escape(byte));
+    // Its two ends overlap, and hold all of a short text.
+    let short = match (
+        text.first_chunk::<8>().zip(text.last_chunk::<8>()),
+        text.first_chunk::<4>().zip(text.last_chunk::<4>()),
+    ) {
+        _ if text.len() >= 16 => None,
+        (Some((first, last)), _) => [*first, *last].as_flattened().first_chunk().copied(),
+        (_, Some((first, last))) => [*first, *last, *first, *last].as_flattened().first_chunk().copied(),
+        _ => None,
+    };
+    if short.as_ref().is_some_and(is_plain) {
+        return None;
+    }
     let (chunks, _) = text.as_chunks();
     let plain = chunks.iter().take_while(|chunk| is_plain(chunk)).count();
     if plain == chunks.len() && text.last_chunk().is_some_and(is_plain) {

@@ -106,7 +106,25 @@ pub fn pack(name: &str) -> Option<u128> {
     fits.then(|| name.bytes().rev().fold(0, |packed, byte| packed << 8 | u128::from(byte)))
 }
 
-static ONES_THEN_ZEROS: [u8; 32] = *[[0xff; 16], [0; 16]].as_flattened().first_chunk().unwrap();
+/// For each length, a mask of so many bytes in two words. A shift of 128 bits takes longer than a load.
+static FIRST_BYTES: [[u64; 2]; 16] = {
+    let (mut masks, mut length) = ([[0; 2]; 16], 0);
+    while length < 16 {
+        let mask = (1u128 << (8 * length)) - 1;
+        masks[length] = [mask as u64, (mask >> 64) as u64];
+        length += 1;
+    }
+    masks
+};
+
+/// See [`Node::packed`]. The key's token starts at `start`, and its colon at `next`.
+#[inline(always)]
+fn packed_between(text: &str, mark: u8, start: usize, next: usize) -> Option<u128> {
+    let (head, length) = (text.as_bytes().get(start + 1..start + 17)?, next.wrapping_sub(start + 2));
+    let masks = FIRST_BYTES.get(length).filter(|_| mark == b'"' && head[length] == b'"')?;
+    let word = |half: usize| u128::from(u64::from_le_bytes(head.as_chunks().0[half]) & masks[half]);
+    Some(word(0) | word(1) << 64)
+}
 
 /// A JSON value whose syntax has been checked.
 #[derive(Clone, Copy)]
@@ -162,13 +180,7 @@ impl<'a> Node<'a> {
     /// A short key as [`pack`] gives it, if it has no escapes and no space after it.
     #[inline]
     pub fn packed(self) -> Option<u128> {
-        let (start, next) = (self.start() + 1, self.tape.starts[self.token + 1] as usize);
-        let (head, length) =
-            (self.tape.text.as_bytes().get(start..start + 16)?.first_chunk::<16>()?, next.wrapping_sub(start + 1));
-        let is_plain = self.mark() == b'"' && head.get(length) == Some(&b'"');
-        // A shift of 128 bits takes longer than a load.
-        let mask = || ONES_THEN_ZEROS[16 - length..].first_chunk().map_or(0, |&mask| u128::from_le_bytes(mask));
-        is_plain.then(|| u128::from_le_bytes(*head) & mask())
+        packed_between(self.tape.text, self.mark(), self.start(), self.tape.starts[self.token + 1] as usize)
     }
 
     /// Whether this is a string whose text is the key's name.
@@ -273,15 +285,23 @@ impl<'a> Node<'a> {
     }
 
     /// Sorts an object's values into the slots that their keys give, with no branch that depends on their order.
+    /// `slot_of` takes a key, and it [packed](Node::packed).
     #[inline(always)]
-    pub fn gather(self, mut slot_of: impl FnMut(Node<'a>) -> usize) -> Gathered<'a> {
+    pub fn gather(self, mut slot_of: impl FnMut(Node<'a>, Option<u128>) -> usize) -> Gathered<'a> {
+        let Tape { text, marks, starts, links } = *self.tape;
+        let Cursor { next: mut key, end, .. } = self.inside(b'{');
+        // With one length for all three, one check serves them all.
+        let (marks, starts, links) = (&marks[..end], &starts[..end], &links[..end]);
         let mut gathered = Gathered { tape: self.tape, tokens: [0; _], filled: 0, refilled: 0 };
-        let (mut members, mut listed) = (self.members(), [(0, 0); 16]);
+        let mut listed = [(0, 0); 16];
         loop {
             // A store to a place that waits for a hash would hold up the loads for the next key, so the stores come after.
             let mut count = 0;
-            for (place, (key, value)) in listed.iter_mut().zip(&mut members) {
-                (*place, count) = ((slot_of(key) as u32, value.token as u32), count + 1);
+            while count < listed.len() && key < end.saturating_sub(2) {
+                let packed = packed_between(text, marks[key], starts[key] as usize, starts[key + 1] as usize);
+                listed[count] = (slot_of(self.tape.node(key), packed) as u32, key as u32 + 2);
+                count += 1;
+                key = 2 + if is_opening(marks[key + 2]) { links[key + 2] as usize } else { key + 2 };
             }
             for &(slot, token) in &listed[..count] {
                 let slot = slot as usize % Gathered::SLOTS;

@@ -41,11 +41,12 @@ impl Template {
         match self {
             Template::Struct(fields) => {
                 out.push('{');
-                let shown =
-                    fields.iter().zip(values).filter(|(_, value)| !(style.ignore_null_fields && value.is_null()));
-                for (position, ((key, template), value)) in shown.enumerate() {
-                    out.push_str(if position == 0 { &key[1..] } else { key });
-                    template.write(out, value, style, arena);
+                let empty = out.len();
+                for ((key, template), value) in fields.iter().zip(values) {
+                    if !(style.ignore_null_fields && value.is_null()) {
+                        out.push_str(if out.len() == empty { &key[1..] } else { key });
+                        template.write(out, value, style, arena);
+                    }
                 }
                 out.push('}');
             }

@@ -120,7 +120,7 @@ impl<'a, 'r> Converter<'a, 'r> {
         const OTHER_CASE: usize = Gathered::SLOTS - 2;
         const STRAY: usize = Gathered::SLOTS - 1;
         // In the order of the fields, the types come in a sequence that the CPU learns, however the keys are ordered.
-        let values = object.gather(|key| fields.names.position(key, self.arena, OTHER_CASE, STRAY));
+        let values = object.gather(|key, packed| fields.names.position(key, packed, self.arena, OTHER_CASE, STRAY));
         if values.refilled & !(1 << STRAY) | values.filled & 1 << OTHER_CASE != 0 {
             return self.object_in_order(object, fields, places);
         }

@@ -40,8 +40,8 @@ struct Likeness {
 struct Entry {
     packed: u128,
     position: u32,
-    /// Whether a key that is not this name may still be another.
-    is_crowded: bool,
+    /// A key that differs from this name in these bits of a word is no other name either. None, if names share the entry.
+    telling: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ struct Hash {
 }
 
 /// The bit of each byte that tells an ASCII letter's case.
-const CASE: u128 = u128::from_le_bytes([0x20; 16]);
+const CASE: u64 = u64::from_le_bytes([0x20; 8]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Match {
@@ -67,7 +67,7 @@ impl Names {
         let folds_simply = names.iter().all(|name| name.to_lowercase() == name.to_ascii_lowercase())
             && names.iter().all(|name| name.to_uppercase() == name.to_ascii_uppercase());
         // No key is a byte that UTF-8 lacks.
-        let empty = Entry { packed: 0xff, position: 0, is_crowded: !folds_simply };
+        let empty = Entry { packed: 0xff, position: 0, telling: if folds_simply { !CASE } else { 0 } };
         let (mut short, mut hash) = (Vec::new(), Hash { factor: 1, shift: 64 - size.ilog2() });
         // A name that has no entry of its own is slow to find, and a few tries most often give each one.
         for _ in 0..8 {
@@ -75,9 +75,10 @@ impl Names {
             short = vec![empty; size];
             for (packed, position) in names.iter().zip(0..).filter_map(|(name, at)| Some((pack(name)?, at))) {
                 let entry = &mut short[hash.of(packed)];
-                *entry = Entry { packed, position, is_crowded: entry.is_crowded || entry.packed != empty.packed };
+                *entry =
+                    Entry { packed, position, telling: if entry.packed == empty.packed { entry.telling } else { 0 } };
             }
-            if !short.iter().any(|entry| entry.is_crowded) {
+            if short.iter().all(|entry| entry.telling != 0) {
                 break;
             }
         }
@@ -98,7 +99,7 @@ impl Names {
 
     #[inline(always)]
     pub fn find<'a>(&self, key: Node<'a>, arena: &'a Arena) -> Match {
-        match self.find_short(key, usize::MAX) {
+        match key.packed().and_then(|packed| self.find_short(packed, usize::MAX)) {
             Some(usize::MAX) => Match::None,
             Some(position) => Match::Exact(position),
             None => self.find_text(key, arena),
@@ -119,8 +120,15 @@ impl Names {
     /// As [`find`](Self::find), with numbers for the other answers. No branch tells a name that is wanted from one that
     /// is not.
     #[inline(always)]
-    pub fn position<'a>(&self, key: Node<'a>, arena: &'a Arena, other_case: usize, none: usize) -> usize {
-        self.find_short(key, none).unwrap_or_else(|| match self.find_text(key, arena) {
+    pub fn position<'a>(
+        &self,
+        key: Node<'a>,
+        packed: Option<u128>,
+        arena: &'a Arena,
+        other_case: usize,
+        none: usize,
+    ) -> usize {
+        packed.and_then(|packed| self.find_short(packed, none)).unwrap_or_else(|| match self.find_text(key, arena) {
             Match::Exact(position) => position,
             Match::OtherCase(_) => other_case,
             Match::None => none,
@@ -129,14 +137,13 @@ impl Names {
 
     /// `None` if the table cannot tell.
     #[inline(always)]
-    fn find_short(&self, key: Node, none: usize) -> Option<usize> {
-        let packed = key.packed()?;
+    fn find_short(&self, packed: u128, none: usize) -> Option<usize> {
         let entry = &self.short[self.hash.of(packed)];
-        let difference = entry.packed ^ packed;
-        let is_near = (difference & !CASE == 0) | entry.is_crowded;
-        let position = select_unpredictable(difference == 0, entry.position as usize, none);
-        // Left to itself, the compiler would branch on each half of this.
-        (!black_box(is_near & (difference != 0))).then_some(position)
+        let difference = (entry.packed as u64 ^ packed as u64) | ((entry.packed >> 64) as u64 ^ (packed >> 64) as u64);
+        let (position, sure) =
+            select_unpredictable(difference == 0, (entry.position as usize, 1), (none, difference & entry.telling));
+        // Left to itself, the compiler would branch on whether the key is this name.
+        (black_box(sure) != 0).then_some(position)
     }
 
     #[inline(never)]
@@ -172,7 +179,7 @@ impl Likeness {
 impl Hash {
     #[inline]
     fn of(self, packed: u128) -> usize {
-        let folded = (packed as u64 | CASE as u64) ^ ((packed >> 64) as u64 | CASE as u64).rotate_left(3);
+        let folded = (packed as u64 ^ (packed >> 64) as u64) | CASE;
         (folded.wrapping_mul(self.factor) >> self.shift) as usize
     }
 }
