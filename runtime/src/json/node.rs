@@ -272,36 +272,38 @@ impl<'a> Node<'a> {
     /// Gives `visit` an object's members, each with the eight bytes after its key's opening quote if the key has no escapes.
     #[inline(always)]
     pub fn each_member(self, mut visit: impl FnMut(Option<u64>, Node<'a>, Node<'a>)) {
-        let Tape { text, marks, starts, links } = *self.tape;
-        let Cursor { next: mut key, end, .. } = self.inside(b'{');
-        while key < end
-            && let Some(&[mark, _, first]) = marks.get(key..key + 3)
-        {
-            let start = starts[key] as usize + 1;
-            let head = text.as_bytes().get(start..start + 8).and_then(<[u8]>::first_chunk).filter(|_| mark == b'"');
+        let text = self.tape.text.as_bytes();
+        for (key, mark, [start, _]) in self.key_tokens() {
+            let head = text.get(start + 1..start + 9).and_then(<[u8]>::first_chunk).filter(|_| mark == b'"');
             visit(head.map(|&head| u64::from_le_bytes(head)), self.tape.node(key), self.tape.node(key + 2));
-            key = 2 + if is_opening(first) { links[key + 2] as usize } else { key + 2 };
         }
+    }
+
+    /// For each of an object's keys: its token, its mark, and where it and its colon start.
+    #[inline(always)]
+    fn key_tokens(self) -> impl Iterator<Item = (usize, u8, [usize; 2])> {
+        let Cursor { tape, mut next, end } = self.inside(b'{');
+        // With one length for all three, one check serves them all.
+        let (marks, starts, links) = (&tape.marks[..end], &tape.starts[..end], &tape.links[..end]);
+        std::iter::from_fn(move || {
+            let (key, value) = (next, next.checked_add(2).filter(|&value| value < end)?);
+            next = 2 + if is_opening(marks[value]) { links[value] as usize } else { value };
+            Some((key, marks[key], [starts[key] as usize, starts[key + 1] as usize]))
+        })
     }
 
     /// Sorts an object's values into the slots that their keys give, with no branch that depends on their order.
     /// `slot_of` takes a key, and it [packed](Node::packed).
     #[inline(always)]
     pub fn gather(self, mut slot_of: impl FnMut(Node<'a>, Option<u128>) -> usize) -> Gathered<'a> {
-        let Tape { text, marks, starts, links } = *self.tape;
-        let Cursor { next: mut key, end, .. } = self.inside(b'{');
-        // With one length for all three, one check serves them all.
-        let (marks, starts, links) = (&marks[..end], &starts[..end], &links[..end]);
         let mut gathered = Gathered { tape: self.tape, tokens: [0; _], filled: 0, refilled: 0 };
-        let mut listed = [(0, 0); 16];
+        let (text, mut keys, mut listed) = (self.tape.text, self.key_tokens(), [(0, 0); 16]);
         loop {
             // A store to a place that waits for a hash would hold up the loads for the next key, so the stores come after.
             let mut count = 0;
-            while count < listed.len() && key < end.saturating_sub(2) {
-                let packed = packed_between(text, marks[key], starts[key] as usize, starts[key + 1] as usize);
-                listed[count] = (slot_of(self.tape.node(key), packed) as u32, key as u32 + 2);
-                count += 1;
-                key = 2 + if is_opening(marks[key + 2]) { links[key + 2] as usize } else { key + 2 };
+            for (place, (key, mark, [start, colon])) in listed.iter_mut().zip(&mut keys) {
+                let slot = slot_of(self.tape.node(key), packed_between(text, mark, start, colon));
+                (*place, count) = ((slot as u32, key as u32 + 2), count + 1);
             }
             for &(slot, token) in &listed[..count] {
                 let slot = slot as usize % Gathered::SLOTS;

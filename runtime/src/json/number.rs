@@ -15,7 +15,7 @@ const TENS: [u64; MOST_DIGITS + 1] = {
 };
 
 /// A number that has no point or exponent, and fits.
-#[inline(always)]
+#[inline]
 pub(super) fn integer(text: &[u8]) -> Option<i64> {
     let sign = usize::from(text.first() == Some(&b'-'));
     let (magnitude, end, next) = digits(text, sign, 0);
