@@ -15,7 +15,7 @@ pub(super) const FEW: usize = 3;
 
 pub(super) struct Names {
     /// All the names, the last first, if they are few. The first fills the places that are left.
-    few: Option<[Likeness; FEW]>,
+    few: Option<Box<[Likeness; FEW]>>,
     /// The short names. Those that may differ only in letter case hash alike, so one probe tells that a key is not
     /// wanted in any case, which is the most common answer.
     short: Box<[Entry]>,
@@ -87,7 +87,7 @@ impl Names {
             Likeness::of(names[position], position)
         };
         Names {
-            few: ((1..=FEW).contains(&names.len()) && folds_simply).then(|| std::array::from_fn(likeness)),
+            few: ((1..=FEW).contains(&names.len()) && folds_simply).then(|| Box::new(std::array::from_fn(likeness))),
             short: short.into(),
             hash,
             exact: names.iter().copied().zip(0..).collect(),
