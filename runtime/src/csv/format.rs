@@ -110,7 +110,9 @@ impl Csv {
             ("", _) => &self.empty_value,
             _ => text,
         };
-        (text != self.null_value).then_some(text)
+        // An empty `String` points nowhere, and AVX-512's `memcmp` is slow on that even for no bytes.
+        let is_null = if self.null_value.is_empty() { text.is_empty() } else { text == self.null_value };
+        (!is_null).then_some(text)
     }
 
     /// The value of a field that is not null. A variant holds the narrowest scalar that its text spells.

@@ -142,7 +142,13 @@ fn mix(seed: u64, words: &[Word]) -> u64 {
         let product = u128::from(left) * u128::from(right);
         product as u64 ^ (product >> 64) as u64
     };
-    let state = words.iter().fold(seed, |state, &word| fold(state ^ u64::from_le_bytes(word), 0x9e37_79b9_7f4a_7c15));
+    const FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+    // Each product waits for the last, so it takes two words. The seed hides which word would make it zero.
+    let (pairs, last) = words.as_chunks();
+    let state = pairs.iter().fold(seed, |state, &[left, right]| {
+        fold(state ^ u64::from_le_bytes(left), seed.wrapping_mul(FACTOR) ^ u64::from_le_bytes(right))
+    });
+    let state = last.iter().fold(state, |state, &word| fold(state ^ u64::from_le_bytes(word), FACTOR));
     state.wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
