@@ -7,7 +7,7 @@ use sparkql_runtime::{Context, Error, Result, exec::STACK_SIZE};
 use super::Run;
 
 /// How far a query runs ahead of its reader.
-const BATCHES_AHEAD: usize = 8;
+const BATCHES_AHEAD: usize = 16;
 
 pub enum Message<T> {
     Rows(T),

@@ -4,6 +4,8 @@ use std::{
     marker::PhantomData,
     pin::Pin,
     task::{self, Poll, ready},
+    thread,
+    time::Duration,
 };
 
 use futures_core::Stream;
@@ -72,6 +74,7 @@ fn start(run: Run, is_tiny: bool) -> flume::Receiver<Message> {
 pub struct Rows<R> {
     received: Received<R>,
     channel: flume::Receiver<Message>,
+    waits: usize,
 }
 
 impl<R: Struct> Rows<R> {
@@ -79,7 +82,19 @@ impl<R: Struct> Rows<R> {
     pub(super) fn new(run: Run, is_tiny: bool) -> Result<Rows<R>> {
         let (mut received, channel) = (Received::new(&run), start(run, is_tiny));
         received.take(channel.recv().ok());
-        received.error.take().map_or(Ok(Rows { received, channel }), Err)
+        received.error.take().map_or(Ok(Rows { received, channel, waits: 0 }), Err)
+    }
+
+    /// To wake a reader for each batch would cost the query a tenth of its time. So one that keeps catching up sleeps
+    /// through a few batches, and wakes by itself.
+    fn wait(&mut self) -> Option<Message> {
+        const PROMPT_WAITS: usize = 32;
+        const NAP: Duration = Duration::from_micros(100);
+        self.waits += 1;
+        if self.waits > PROMPT_WAITS {
+            thread::sleep(NAP);
+        }
+        self.channel.recv().ok()
     }
 
     /// The malformed records so far: counts, places and causes. It is complete once the rows have ended.
@@ -97,7 +112,8 @@ impl<R: Struct> Iterator for Rows<R> {
             if let Some(item) = self.received.next() {
                 return item;
             }
-            self.received.take(self.channel.recv().ok());
+            let message = self.channel.try_recv().ok().or_else(|| self.wait());
+            self.received.take(message);
         }
     }
 }

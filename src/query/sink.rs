@@ -6,7 +6,7 @@ use sparkql_runtime::{Arena, Field, Lane, Program, Result, Sink, Value, Worker, 
 use crate::values::{Struct, fill};
 
 /// One block can explode into any number of rows.
-const MOST_HELD: usize = 1 << 20;
+const MOST_HELD: usize = 1 << 19;
 
 pub struct PackedRows<'a>(pub &'a (dyn Fn(Packed) -> Result<()> + Sync));
 
@@ -33,8 +33,7 @@ impl Lane for Batch<'_> {
             return Ok(());
         }
         self.worker.wait_for_turn()?;
-        let next = Packed::with_capacity(self.rows.size().min(MOST_HELD) * 9 / 8);
-        (self.sink.0)(std::mem::replace(&mut self.rows, next))
+        (self.sink.0)(self.rows.move_out())
     }
 }
 

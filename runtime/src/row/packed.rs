@@ -11,12 +11,19 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub fn with_capacity(bytes: usize) -> Packed {
-        Packed { rows: Writer { bytes: Vec::with_capacity(bytes) }, taken: 0 }
-    }
-
     pub fn push(&mut self, row: &[Value]) {
         self.rows.put(row);
+    }
+
+    /// Gives all the rows, and keeps its memory unless a long row has grown it. A new block was last read by another core,
+    /// and one copy claims it back sooner than many small stores do.
+    pub fn move_out(&mut self) -> Packed {
+        if self.size() > 1 << 20 {
+            return std::mem::take(self);
+        }
+        let moved = Packed { rows: self.rows.clone(), taken: std::mem::take(&mut self.taken) };
+        self.rows.bytes.clear();
+        moved
     }
 
     /// The bytes of the rows that are left.

@@ -1,6 +1,7 @@
 //! Follows the automaton through a text, checking the values between its steps.
 //!
-//! Every place is a `u16`, and every array is longer than that, so the loop has no bounds to check or to hold.
+//! Each step waits for the place where the last one ended, so nothing that can be left out stands between the two. One
+//! check of that place serves all the arrays, which have room for a step beyond it.
 
 use fearless_simd::{prelude::*, u8x32, u8x64, u32x8};
 use fearless_simd_macros::simd;
@@ -14,11 +15,13 @@ use crate::{
     simd::bits,
 };
 
-/// Every place, and a load or a store from the last.
-const ROOM: usize = (1 << 16) + 128;
+const PLACES: usize = 1 << 16;
+/// Every place, a step of any length from the last, and a load or a store from there.
+const ROOM: usize = PLACES + 512;
 /// Leaves places for the [`END`] of the text, and for a step that is tried there.
-pub(super) const LONGEST_TEXT: usize = (1 << 16) - 256;
+pub(super) const LONGEST_TEXT: usize = PLACES - 256;
 
+#[repr(align(64))]
 pub(super) struct Room {
     /// The text, and then [`END`] for a block or more.
     text: [u8; ROOM],
@@ -52,27 +55,30 @@ impl Room {
 
     /// The first byte from `at` on that is a quote, a backslash or a control character, or is past the text.
     #[inline(always)]
-    fn stop_from(&self, mut at: u16) -> u16 {
-        loop {
-            let word = self.stops[usize::from(at / 8)..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
-            match word >> (at % 8) {
-                0 => at += 56,
-                ahead => return at + ahead.trailing_zeros() as u16,
-            }
+    fn stop_from(&self, at: usize) -> usize {
+        let word = |byte: usize| self.stops[byte..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
+        let near = word(at / 8) >> (at % 8);
+        if near != 0 {
+            return at + near.trailing_zeros() as usize;
         }
+        let mut byte = at / 8 + 8;
+        while word(byte) == 0 {
+            byte += 8;
+        }
+        byte * 8 + word(byte).trailing_zeros() as usize
     }
 
     /// Where a string ends that has something other than its closing quote at `stop`, if it is sound.
     #[inline(never)]
-    fn escaped_string_end(&self, mut stop: u16) -> Option<u16> {
+    fn escaped_string_end(&self, mut stop: usize) -> Option<usize> {
         loop {
-            let rest = &self.text[usize::from(stop)..];
+            let rest = &self.text[stop..];
             let (_, length) = match rest[0] {
                 b'"' => return Some(stop + 1),
                 b'\\' => escape::decode_simple(rest).or_else(|| escape::decode(rest).ok())?,
                 _ => return None,
             };
-            stop = self.stop_from(stop + length as u16);
+            stop = self.stop_from(stop + length);
         }
     }
 }
@@ -97,27 +103,27 @@ pub(super) fn follow<S: Simd>(
     tokens.reserve(ROOM);
     let marks = tokens.marks.first_chunk_mut::<ROOM>()?;
     let (starts, links) = (tokens.starts.first_chunk_mut::<ROOM>()?, tokens.links.first_chunk_mut::<ROOM>()?);
-    let (mut number, mut at, mut count, mut misses) = (START, 0u16, 1u16, 0);
-    while let Some(step) = steps.get(usize::from(number)) {
-        let here = u8x32::from_slice(simd, &room.text[usize::from(at)..][..STEP_BYTES]);
+    let (mut number, mut at, mut count, mut misses) = (START, 0, 1u16, 0);
+    while let Some(step) = steps.get(usize::from(number)).filter(|_| at < PLACES) {
+        let here = u8x32::from_slice(simd, &room.text[at..][..STEP_BYTES]);
         let differing = !here.simd_eq(u8x32::load_array_ref(simd, &step.bytes)).to_bitmask() as u32;
-        let value = at + step.length;
+        let value = at + usize::from(step.length);
         let (first, after) = (usize::from(count), count + step.tokens);
         marks[first..][..STEP_TOKENS].copy_from_slice(&step.marks);
         let end = match step.then {
             _ if differing & step.mask != 0 => None,
             Then::String => match room.stop_from(value) {
-                stop if room.text[usize::from(stop)] == b'"' => Some(stop + 1),
+                stop if room.text[stop] == b'"' => Some(stop + 1),
                 stop => {
                     marks[usize::from(after - 1)] = ESCAPED;
                     room.escaped_string_end(stop)
                 }
             },
             Then::Atom => {
-                let rest = &room.text[usize::from(value)..];
+                let rest = &room.text[value..];
                 let length = if rest[0] <= b'9' { atom::number_length(simd, rest) } else { atom::word_length(rest) };
                 marks[usize::from(after - 1)] = rest[0];
-                length.map(|length| value + length as u16)
+                length.map(|length| value + length)
             }
             Then::Step => Some(value),
         };
@@ -125,7 +131,7 @@ pub(super) fn follow<S: Simd>(
             (number, misses) = (step.other, misses + 1);
             continue;
         };
-        (u32x8::load_array_ref(simd, &step.starts) + u32::from(at)).store_slice(&mut starts[first..][..STEP_TOKENS]);
+        (u32x8::load_array_ref(simd, &step.starts) + at as u32).store_slice(&mut starts[first..][..STEP_TOKENS]);
         for lane in bits(step.brackets.into()) {
             let (token, open) = (count + lane as u16, &mut room.open[usize::from(step.depths[lane % STEP_TOKENS])]);
             // Of the brackets, those that open have this bit.

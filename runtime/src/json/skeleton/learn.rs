@@ -125,7 +125,7 @@ impl Automaton {
             let end = too_many.unwrap_or(bytes.end).min(bytes.start + STEP_BYTES);
             let is_last = end == bytes.end && too_many.is_none();
             let length = end - bytes.start;
-            let mut step = Step { length: length as u16, mask: ((1u64 << length) - 1) as u32, ..VACANT };
+            let mut step = Step { length: length as u8, mask: ((1u64 << length) - 1) as u32, ..VACANT };
             for (byte, at) in step.bytes.iter_mut().zip(bytes.start..end) {
                 *byte = tape.text.as_bytes().get(at).copied().unwrap_or(END);
             }

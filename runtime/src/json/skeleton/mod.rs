@@ -54,7 +54,7 @@ struct Step {
     depths: [u8; STEP_TOKENS],
     /// A bit for each of the bytes.
     mask: u32,
-    length: u16,
+    length: u8,
     tokens: u16,
     /// A bit for each token that is a bracket.
     brackets: u8,
