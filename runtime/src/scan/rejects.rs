@@ -15,7 +15,7 @@ use crate::{
     Error, Result,
     json::write_string,
     report::Report,
-    store::{self, Location, Service, Upload, Url},
+    store::{self, Location, Service, Unfinished, Url},
 };
 
 /// It is made for the first bad record, and written as the scan goes, so that it is there even if the run fails.
@@ -25,7 +25,7 @@ pub(super) struct Rejects(Option<(PathBuf, Out)>);
 enum Out {
     File(fs::File),
     /// With the lines that do not fill a part yet.
-    Object(Box<dyn Upload>, Vec<u8>),
+    Object(Unfinished, Vec<u8>),
 }
 
 impl Rejects {
@@ -52,7 +52,9 @@ impl Rejects {
     /// An object on a store appears only now.
     pub fn finish(&mut self) -> Result<()> {
         match self.0.take() {
-            Some((path, Out::Object(upload, rest))) => upload.finish(rest)().map_err(|error| failed(&path, &error)),
+            Some((path, Out::Object(upload, rest))) => {
+                upload.finish(rest).and_then(|pending| pending()).map_err(|error| failed(&path, &error))
+            }
             _ => Ok(()),
         }
     }
@@ -64,8 +66,8 @@ impl Out {
             Out::File(file) => file.write_all(lines),
             Out::Object(upload, held) => {
                 held.extend_from_slice(lines);
-                while held.len() >= upload.part_size() {
-                    let rest = held.split_off(upload.part_size());
+                while held.len() >= upload.part_size()? {
+                    let rest = held.split_off(upload.part_size()?);
                     upload.add(std::mem::replace(held, rest))?;
                 }
                 Ok(())
@@ -88,7 +90,7 @@ fn start_upload(folder: &Url) -> Result<(PathBuf, Out)> {
     }
     let url = folder.join(&format!("{}{:016x}.json", prefix(), RandomState::new().hash_one(())));
     let path = PathBuf::from(url.to_string());
-    let upload = store::of(&url)?.create(&url).map_err(|error| failed(&path, &error))?;
+    let upload = Unfinished::begin(store::of(&url)?, &url).map_err(|error| failed(&path, &error))?;
     Ok((path, Out::Object(upload, Vec::new())))
 }
 

@@ -4,6 +4,7 @@
 //! [`Store`], which answers for every URL.
 
 mod location;
+mod unfinished;
 
 use std::{
     fs, io,
@@ -12,6 +13,7 @@ use std::{
 };
 
 pub use location::{Location, Service, Url, masked};
+pub(crate) use unfinished::{Unfinished, abandon};
 
 use crate::{Error, Result};
 

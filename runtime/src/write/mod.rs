@@ -73,7 +73,7 @@ struct Replaced {
 /// Removes all that has been written and not published, and then calls `exit`.
 pub fn abandon<T>(exit: impl FnOnce() -> T) -> T {
     let folders = scratch::hold();
-    upload::abandon();
+    crate::store::abandon();
     folders.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
     exit()
 }

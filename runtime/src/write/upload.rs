@@ -6,7 +6,7 @@ use std::{
     fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -19,27 +19,15 @@ use super::{
 use crate::{
     Error, Result,
     exec::locked,
-    store::{self, Location, Object, Pending, Service, Store, Upload, Url},
+    store::{self, Location, Object, Pending, Service, Store, Unfinished, Url},
 };
-
-/// The unfinished objects of this process.
-static DRAFTS: Mutex<Vec<Weak<Mutex<Vec<SharedDraft>>>>> = Mutex::new(Vec::new());
-
-/// Discards the parts that have been sent.
-pub fn abandon() {
-    locked(&DRAFTS).iter().filter_map(Weak::upgrade).for_each(|drafts| discard(&drafts));
-}
-
-fn discard(drafts: &Mutex<Vec<SharedDraft>>) {
-    locked(drafts).iter().for_each(|draft| locked(&draft.0).upload = None);
-}
 
 pub struct Uploads {
     store: &'static dyn Store,
     target: Url,
     /// Whether the target is one object, not a folder of them.
     single: bool,
-    drafts: Arc<Mutex<Vec<SharedDraft>>>,
+    drafts: Mutex<Vec<SharedDraft>>,
     scratch: Scratch,
     /// Set if tasks write the objects.
     copies: Mutex<Option<Copies>>,
@@ -48,7 +36,7 @@ pub struct Uploads {
 /// An object that is being written. Its next part grows on disk, since there may be a great many partitions.
 struct Draft {
     url: Url,
-    upload: Option<Box<dyn Upload>>,
+    upload: Unfinished,
     part: PathBuf,
     filled: usize,
 }
@@ -63,11 +51,8 @@ impl Uploads {
         }
         let store = store::of(&target)?;
         let scratch = Scratch::within(temp_dir).map_err(trouble(temp_dir))?;
-        let uploads = Uploads { store, target, single, drafts: Arc::default(), scratch, copies: Mutex::default() };
+        let uploads = Uploads { store, target, single, drafts: Mutex::default(), scratch, copies: Mutex::default() };
         uploads.check_kind().map_err(uploads.trouble())?;
-        let mut all = locked(&DRAFTS);
-        all.retain(|drafts| drafts.strong_count() > 0);
-        all.push(Arc::downgrade(&uploads.drafts));
         Ok(uploads)
     }
 
@@ -162,7 +147,7 @@ impl Stage for Uploads {
 
     fn create(&self, relative: &str) -> Result<Box<dyn Write + Send>> {
         let url = if self.single { self.target.clone() } else { self.target.join(relative) };
-        let upload = Some(self.store.create(&url).map_err(self.trouble())?);
+        let upload = Unfinished::begin(self.store, &url).map_err(self.trouble())?;
         let _held = scratch::hold();
         let mut drafts = locked(&self.drafts);
         let part = self.scratch.path().join(drafts.len().to_string());
@@ -194,23 +179,23 @@ impl Stage for Uploads {
 
 impl Drop for Uploads {
     fn drop(&mut self) {
-        discard(&self.drafts);
+        locked(&self.drafts).iter().for_each(|draft| locked(&draft.0).upload.discard());
     }
 }
 
 impl Draft {
-    fn finish(&mut self) -> io::Result<Pending<()>> {
-        Ok(self.upload.take().ok_or_else(discarded)?.finish(fs::read(&self.part)?))
+    fn finish(&self) -> io::Result<Pending<()>> {
+        self.upload.finish(fs::read(&self.part)?)
     }
 }
 
 impl Write for SharedDraft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let Draft { url, upload, part, filled } = &mut *locked(&self.0);
-        let upload = upload.as_mut().ok_or_else(discarded)?;
-        let count = Appender(&part).write(&bytes[..bytes.len().min(upload.part_size() - *filled)])?;
+        let part_size = upload.part_size()?;
+        let count = Appender(&part).write(&bytes[..bytes.len().min(part_size - *filled)])?;
         *filled += count;
-        if *filled == upload.part_size() {
+        if *filled == part_size {
             *filled = 0;
             let sent = upload.add(fs::read(&part)?);
             sent.map_err(|error| io::Error::new(error.kind(), format!("{url}: {error}")))?;
@@ -222,10 +207,6 @@ impl Write for SharedDraft {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn discarded() -> io::Error {
-    io::Error::other("the upload was given up")
 }
 
 fn common_start<'a>(one: &'a str, other: &'a str) -> &'a str {

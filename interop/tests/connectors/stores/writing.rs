@@ -1,3 +1,5 @@
+use std::io::{self, Read};
+
 use s3_server::Fault;
 use sparkql::{Report, Result, sparkql};
 
@@ -154,5 +156,30 @@ fn bad_records_reach_a_store_even_if_the_run_fails() {
             let [file] = &keys("bad/")[..] else { panic!("{:?}", keys("bad/")) };
             assert!(text_of(file).starts_with(r#"{"path":"s3://bucket/mixed/a.json","line":2,"record":"oops""#));
         }
+    });
+}
+
+#[test]
+fn a_signal_aborts_the_uploads_of_rows_and_of_bad_records() {
+    /// Does at the end of the input what a program's signal handler does.
+    struct Interrupt;
+
+    impl Read for Interrupt {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Ok(sparkql_runtime::write::abandon(|| 0))
+        }
+    }
+
+    on_our_server(UNSIGNED, |server| {
+        let pair = format!("{{\"pad\":\"{0}\"}}\n{0}\n", "x".repeat(10_000));
+        let write = sparkql!(
+            "INSERT OVERWRITE DIRECTORY 's3://bucket/out' USING json
+             SELECT * FROM read_files(:path, format => 'json', schema => 'pad STRING', badRecordsPath => 's3://bucket/bad')",
+            path = sparkql::Source::reader(io::Cursor::new(pair.repeat(MANY as usize + 200)).chain(Interrupt))
+        );
+        assert_fails(write.threads(1).execute(), "TASK_WRITE_FAILED", "given up");
+        let requests = server.take_requests();
+        assert_eq!(requests.iter().filter(|it| it.starts_with("DELETE") && it.contains("uploadId")).count(), 2);
+        assert_eq!(keys(""), [""; 0]);
     });
 }
