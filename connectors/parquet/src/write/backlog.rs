@@ -14,7 +14,7 @@ use super::{
 };
 
 /// The most bytes of rows that are being encoded at once.
-const MOST_BYTES: usize = 34 << 20;
+const MOST_BYTES: usize = 20 << 20;
 
 pub struct RowGroup {
     pub writer: Arc<Mutex<Writer>>,

@@ -21,8 +21,8 @@ const MOST_HELD: usize = 18 << 20;
 /// When memory is short, a row group of this size is ended rather than spilled.
 const FAIR_GROUP_SIZE: usize = 4 << 20;
 
-/// A block of less is joined to the one before.
-const SMALL_BLOCK: usize = 4 << 10;
+/// Blocks are joined in buffers whose sizes double up to this. An allocator wastes up to half on blocks of odd sizes.
+const LARGEST_BUFFER: usize = 1 << 20;
 
 /// The rows of one row group.
 #[derive(Default)]
@@ -40,6 +40,22 @@ pub struct Gathered {
 }
 
 impl Gathered {
+    /// Gives the memory that this took.
+    fn hold(&mut self, mut block: Vec<u8>) -> usize {
+        if let Some(last) = self.blocks.last_mut().filter(|last| last.capacity() - last.len() >= block.len()) {
+            last.extend_from_slice(&block);
+            return 0;
+        }
+        let size = (self.held / 4).next_power_of_two().min(LARGEST_BUFFER);
+        if size >= 4 * block.len() {
+            block.reserve_exact(size - block.len());
+        }
+        let taken = block.capacity();
+        self.blocks.push(block);
+        self.held += taken;
+        taken
+    }
+
     pub fn into_blocks(self) -> Result<Vec<Bytes>> {
         let read = self.spilled.iter().map(|(spill, chunk)| {
             let mut bytes = Vec::new();
@@ -70,20 +86,7 @@ impl Gatherer {
         let group = &mut self.open[file];
         group.rows += rows;
         group.size += block.len();
-        let grown = match group.blocks.last_mut() {
-            Some(last) if block.len() < SMALL_BLOCK && last.len() < 16 * SMALL_BLOCK => {
-                let before = last.capacity();
-                last.extend_from_slice(&block);
-                last.capacity() - before
-            }
-            _ => {
-                let capacity = block.capacity();
-                group.blocks.push(block);
-                capacity
-            }
-        };
-        group.held += grown;
-        self.held += grown;
+        self.held += group.hold(block);
         // The blocks that come back from the disk need memory beside all that the other files hold.
         let full_size = if group.spilled.is_empty() { GROUP_SIZE } else { FAIR_GROUP_SIZE };
         if group.size >= full_size || group.rows >= GROUP_ROWS {
