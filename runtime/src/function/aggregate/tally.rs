@@ -16,18 +16,23 @@ use crate::{
 
 /// Each distinct value, with how often it came and where first.
 pub struct Tally {
-    /// The values, each in its canonical spelling.
-    values: Writer,
-    entries: HashTable<Entry>,
+    /// For each value a [`Head`], and then its canonical spelling.
+    entries: Writer,
+    /// Where each entry starts. Most groups have too few to need it.
+    starts: Option<Box<HashTable<usize>>>,
 }
 
+/// The count, the row and the place in that row's array where the value first came, and the value's length.
+type Head = [[u8; 8]; 4];
+
+/// So many bytes of entries are searched sooner than they are hashed.
+const FEW_BYTES: usize = 400;
+
 #[derive(Clone, Copy)]
-struct Entry {
-    start: usize,
-    end: usize,
+struct Entry<'a> {
     count: u64,
-    /// The row, and the place in that row's array.
     first: (Position, u64),
+    value: &'a [u8],
 }
 
 states!(
@@ -53,9 +58,9 @@ aggregates!(
         #[typed(|arguments| comparable(Type::array(arguments[0].ty)))]
         #[example("collect_set(x) FROM VALUES 1, NULL, 2, 1 AS t(x)", "[1, 2]")]
         pub fn collect_set<'a>(&'a self, call: &Call<'a>) -> List<'a> {
-            let entries = call.arena.collect(self.entries.iter());
+            let entries = call.arena.collect(self.entries());
             entries.sort_unstable_by_key(|entry| entry.first);
-            call.arena.collect(entries.iter().map(|entry| self.value(entry, call)))
+            call.arena.collect(entries.iter().map(|entry| entry.read(call)))
         }
 
         /// The most frequent value. Of several, the least, or the first by `mode() WITHIN GROUP (ORDER BY value)`.
@@ -63,9 +68,9 @@ aggregates!(
         #[typed(mode_type)]
         #[example("mode(x) FROM VALUES 1, 2, 2 AS t(x)", "2")]
         pub fn mode<'a>(&'a self, call: &Call<'a>) -> Value<'a> {
-            let most = self.entries.iter().map(|entry| entry.count).max();
-            let ties = self.entries.iter().filter(|entry| Some(entry.count) == most);
-            let ties = ties.map(|entry| self.value(entry, call));
+            let most = self.entries().map(|entry| entry.count).max();
+            let ties = self.entries().filter(|entry| Some(entry.count) == most);
+            let ties = ties.map(|entry| entry.read(call));
             if call.constant(2) == Some(true) { ties.max() } else { ties.min() }.unwrap_or_default()
         }
     }
@@ -99,32 +104,69 @@ aggregates!(
     }
 );
 
+impl<'a> Entry<'a> {
+    fn at(entries: &'a [u8], start: usize) -> Entry<'a> {
+        let (head, rest) = entries[start..].split_at(size_of::<Head>());
+        let [count, at, place, length] = std::array::from_fn(|word| u64::from_le_bytes(head.as_chunks().0[word]));
+        Entry { count, first: (at, place), value: &rest[..length as usize] }
+    }
+
+    /// Each with its start.
+    fn all(entries: &'a [u8]) -> impl Iterator<Item = (usize, Entry<'a>)> {
+        let from = move |start: usize| (start < entries.len()).then(|| (start, Entry::at(entries, start)));
+        std::iter::successors(from(0), move |(start, entry)| from(start + size_of::<Head>() + entry.value.len()))
+    }
+
+    fn head(self) -> Head {
+        [self.count, self.first.0, self.first.1, self.value.len() as u64].map(u64::to_le_bytes)
+    }
+
+    fn read(self, call: &Call<'a>) -> Value<'a> {
+        Reader::new(self.value).get(call.arena)
+    }
+}
+
 impl Tally {
     /// Counts the value that `write` spells.
     fn add(&mut self, count: u64, first: (Position, u64), write: impl FnOnce(&mut Writer)) {
-        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-        let start = self.values.bytes.len();
-        write(&mut self.values);
-        let new = Entry { start, end: self.values.bytes.len(), count, first };
-        let bytes = |entry: &Entry| &self.values.bytes[entry.start..entry.end];
-        let hash = |entry: &Entry| HASHER.hash_one(bytes(entry));
-        match self.entries.find_mut(hash(&new), |known| bytes(known) == bytes(&new)) {
-            Some(known) => {
-                known.count += count;
-                known.first = known.first.min(first);
-                self.values.bytes.truncate(start);
+        let end = self.entries.bytes.len();
+        self.entries.bytes.reserve(2 * size_of::<Head>());
+        self.entries.bytes.extend_from_slice(Head::default().as_flattened());
+        write(&mut self.entries);
+        let (known, new) = self.entries.bytes.split_at(end);
+        let new = Entry { count, first, value: &new[size_of::<Head>()..] };
+        let (start, head) = match find_or_note(&mut self.starts, known, new.value) {
+            Some(start) => {
+                let old = Entry::at(known, start);
+                let head = Entry { count: old.count + count, first: old.first.min(first), ..old }.head();
+                self.entries.bytes.truncate(end);
+                (start, head)
             }
-            None => drop(self.entries.insert_unique(hash(&new), new, hash)),
-        }
+            None => (end, new.head()),
+        };
+        self.entries.bytes[start..][..size_of::<Head>()].copy_from_slice(head.as_flattened());
     }
 
-    fn bytes(&self, entry: &Entry) -> &[u8] {
-        &self.values.bytes[entry.start..entry.end]
+    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        Entry::all(&self.entries.bytes).map(|(_, entry)| entry)
     }
+}
 
-    fn value<'a>(&'a self, entry: &Entry, call: &Call<'a>) -> Value<'a> {
-        Reader::new(self.bytes(entry)).get(call.arena)
+/// Where the entry of `value` starts. If it has none, its entry must be the next.
+fn find_or_note(starts: &mut Option<Box<HashTable<usize>>>, entries: &[u8], value: &[u8]) -> Option<usize> {
+    static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    if entries.len() <= FEW_BYTES {
+        return Entry::all(entries).find(|(_, entry)| entry.value == value).map(|(start, _)| start);
     }
+    let hash_at = |&start: &usize| HASHER.hash_one(Entry::at(entries, start).value);
+    let starts = starts.get_or_insert_with(|| {
+        let mut starts = HashTable::with_capacity(Entry::all(entries).count() + 1);
+        Entry::all(entries).for_each(|(start, _)| drop(starts.insert_unique(hash_at(&start), start, hash_at)));
+        Box::new(starts)
+    });
+    let is_it = |&start: &usize| Entry::at(entries, start).value == value;
+    let start = *starts.entry(HASHER.hash_one(value), is_it, hash_at).or_insert(entries.len()).get();
+    (start < entries.len()).then_some(start)
 }
 
 fn comparable(ty: Type) -> Result<Type> {
@@ -140,35 +182,29 @@ fn mode_type(arguments: &[Argument]) -> Result<Type> {
 }
 
 impl Saved for Tally {
-    const EMPTY: Tally = Tally { values: Writer::EMPTY, entries: HashTable::new() };
+    const EMPTY: Tally = Tally { entries: Writer::EMPTY, starts: None };
     const GROWS: bool = true;
 
     fn save(&self, out: &mut Writer) {
-        out.put_length(self.entries.len());
-        for entry in &self.entries {
-            [entry.count, entry.first.0, entry.first.1].save(out);
-            out.put(self.bytes(entry));
-        }
+        self.entries.save(out);
     }
 
     fn load(input: &mut Reader) -> Tally {
-        let mut tally = Tally::EMPTY;
-        for _ in 0..input.length() {
-            let [count, at, place] = Saved::load(input);
-            tally.add(count, (at, place), |out| out.bytes.extend_from_slice(input.bytes()));
-        }
-        tally
+        Tally { entries: Writer::load(input), starts: None }
     }
 
     fn heap_size(&self) -> usize {
-        self.values.heap_size() + self.entries.allocation_size()
+        self.entries.heap_size() + self.starts.as_ref().map_or(0, |starts| starts.allocation_size())
     }
 }
 
 impl State for Tally {
     fn merge(&mut self, other: &Self) {
-        for entry in &other.entries {
-            self.add(entry.count, entry.first, |out| out.bytes.extend_from_slice(other.bytes(entry)));
+        if self.entries.bytes.is_empty() {
+            return self.entries.bytes.extend_from_slice(&other.entries.bytes);
+        }
+        for entry in other.entries() {
+            self.add(entry.count, entry.first, |out| out.bytes.extend_from_slice(entry.value));
         }
     }
 }

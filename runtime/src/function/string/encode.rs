@@ -79,7 +79,13 @@ fn malformed(text: &str, spelling: &str) -> Error {
 }
 
 pub(crate) fn write_hex(out: &mut String, bytes: &[u8], digits: &[u8; 16]) {
-    out.extend(bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).map(|half| char::from(digits[usize::from(half)])));
+    for some in bytes.chunks(16) {
+        let mut pairs = [[0; 2]; 16];
+        for (pair, byte) in pairs.iter_mut().zip(some) {
+            *pair = [byte >> 4, byte & 15].map(|half| digits[usize::from(half)]);
+        }
+        crate::ascii::push::<32>(out, std::array::from_fn(|at| pairs[at / 2][at % 2]), 2 * some.len());
+    }
 }
 
 fn decode_base64<'a>(symbols: &[u8], arena: &'a Arena) -> Option<&'a [u8]> {
