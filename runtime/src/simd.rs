@@ -76,8 +76,13 @@ pub fn prefix_xor(bits: u64) -> u64 {
 /// The first bytes of `text`, with spaces for any that it lacks.
 #[inline(always)]
 pub fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
+    padded_with(text, b' ')
+}
+
+#[inline(always)]
+pub fn padded_with<const N: usize>(text: &[u8], filler: u8) -> [u8; N] {
     text.first_chunk().copied().unwrap_or_else(|| {
-        let mut block = [b' '; N];
+        let mut block = [filler; N];
         block[..text.len()].copy_from_slice(text);
         block
     })

@@ -69,6 +69,7 @@ impl Generator<'_> {
         }
         let mut flow = self.flow(&join.left)?;
         self.probe(&mut flow, join, &built.table)?;
+        self.narrow(&mut flow, join, &built.table, &built.right)?;
         let scratch = &built.scratch;
         flow.start(quote!(let mut #scratch = rt::Arena::new();));
         match join.kind {

@@ -19,6 +19,7 @@ mod join;
 mod names;
 mod once;
 mod print;
+mod ranges;
 mod recursive;
 mod scan;
 mod sort;

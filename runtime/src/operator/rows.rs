@@ -82,6 +82,11 @@ impl<'a> Block<'a> {
     }
 
     #[inline]
+    pub(super) fn rest(&self) -> &'a [u8] {
+        self.rest.rest()
+    }
+
+    #[inline]
     pub(super) fn next_row(&mut self) -> Option<&'a [u8]> {
         if self.rest.is_empty() {
             return None;

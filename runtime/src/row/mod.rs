@@ -20,4 +20,5 @@ pub use codec::{Codec, Reader, Writer};
 pub use key::{Key, KeyPart, KeyReader, Word};
 pub(crate) use key::{hash_words, same_words, seed_hashes};
 pub use packed::Packed;
+pub(crate) use sort_key::ordered_bits;
 pub use sort_key::{Order, SortKey, SortPart};

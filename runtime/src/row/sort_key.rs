@@ -92,9 +92,15 @@ impl SortPart for bool {
 impl SortPart for f64 {
     #[inline]
     fn write(self, flip: u8, out: &mut Vec<u8>) {
-        let bits = canonical_double(self).to_bits() as i64;
-        (bits ^ (bits >> 63 & i64::MAX)).write(flip, out);
+        ordered_bits(self).write(flip, out);
     }
+}
+
+/// Integers that are in the order of the doubles, with NaN last.
+#[inline]
+pub(crate) fn ordered_bits(value: f64) -> i64 {
+    let bits = canonical_double(value).to_bits() as i64;
+    bits ^ (bits >> 63 & i64::MAX)
 }
 
 impl SortPart for f32 {

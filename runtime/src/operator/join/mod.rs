@@ -22,6 +22,7 @@
 
 mod key_set;
 mod probe;
+mod ranges;
 mod scatter;
 mod sieve;
 mod slice;
@@ -38,9 +39,11 @@ use std::sync::{
 pub use self::{
     key_set::KeySet,
     probe::{Later, Matches, OnlyMatch, ProbeLane, Probed},
+    ranges::{Ranges, ranks},
     spilled::Deferred,
 };
 use self::{
+    ranges::Indexes,
     scatter::{put_key, split_key},
     spilled::Spilled,
     table::{KeyRange, Sharded, Table},
@@ -90,6 +93,7 @@ pub struct JoinTable {
     /// A bit for each of them.
     matched: Vec<AtomicU64>,
     key_sets: Vec<Arc<KeySet>>,
+    indexes: Indexes,
 }
 
 enum Place {
@@ -119,7 +123,7 @@ impl Join {
         let right = shape.keeps_right.then_some(right);
         let words = right.as_ref().map_or(0, |right| right.rows().div_ceil(64));
         let matched = (0..words).map(|_| AtomicU64::new(0)).collect();
-        Ok(JoinTable { context, shape, place, right, matched, key_sets })
+        Ok(JoinTable { context, shape, place, right, matched, key_sets, indexes: Indexes::default() })
     }
 }
 
@@ -160,6 +164,12 @@ impl BuildLane<'_> {
 impl JoinTable {
     pub fn probe<'a>(&'a self, worker: &'a Worker) -> ProbeLane<'a> {
         ProbeLane::new(self, worker)
+    }
+
+    /// `wants_all` is false if one match of a row will do.
+    pub fn ranges(&self, wants_all: bool) -> Ranges<'_> {
+        let indexes = matches!(self.place, Place::InMemory(_)).then_some(&self.indexes);
+        Ranges::new(indexes, self.context.memory(), wants_all)
     }
 
     /// What a left row that has a match may have in the key at this position, unless that is not known.

@@ -32,7 +32,13 @@ pub struct Later<'a> {
 /// The right rows that have a left row's key.
 pub struct Matches<'a> {
     near: Block<'a>,
-    far: Option<&'a mut dyn FarMatches>,
+    far: Option<Far<'a>>,
+}
+
+enum Far<'a> {
+    Disk(&'a mut dyn FarMatches),
+    /// Those at some offsets.
+    Picked(&'a [u8], std::slice::Iter<'a, usize>),
 }
 
 /// Matches that are read from disk as they are wanted.
@@ -162,7 +168,28 @@ impl<'a> Matches<'a> {
     }
 
     pub(super) fn far(rows: &'a mut dyn FarMatches) -> Matches<'a> {
-        Matches { near: Block::new(&[]), far: Some(rows) }
+        Matches { near: Block::new(&[]), far: Some(Far::Disk(rows)) }
+    }
+
+    pub(super) fn picked(rows: &'a [u8], offsets: &'a [usize]) -> Matches<'a> {
+        Matches { near: Block::new(&[]), far: Some(Far::Picked(rows, offsets.iter())) }
+    }
+
+    /// The compiler does not shorten the life of a borrowed `dyn` by itself.
+    pub(super) fn shortened<'s>(self) -> Matches<'s>
+    where
+        'a: 's,
+    {
+        let far = self.far.map(|far| match far {
+            Far::Disk(rows) => Far::Disk(rows),
+            Far::Picked(rows, offsets) => Far::Picked(rows, offsets),
+        });
+        Matches { near: self.near, far }
+    }
+
+    /// The rows, if they lie together in memory.
+    pub(super) fn at_hand(&self) -> &'a [u8] {
+        self.near.rest()
     }
 
     #[inline]
@@ -174,7 +201,8 @@ impl<'a> Matches<'a> {
     pub fn next_row(&mut self) -> Result<Option<Reader<'_>>> {
         let row = match &mut self.far {
             None => self.near.next(),
-            Some(far) => far.next_row()?,
+            Some(Far::Disk(far)) => far.next_row()?,
+            Some(Far::Picked(rows, offsets)) => offsets.next().and_then(|&at| Block::new(&rows[at..]).next()),
         };
         Ok(row.map(Reader::new))
     }
