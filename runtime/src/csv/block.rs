@@ -6,13 +6,13 @@ use super::{
     cells::{Batch, Cells, LONG, Record, Spare, is_utc},
     kernel::{Outcome, ROWS},
     record::{self, Misfit, Wrong},
-    scan::{Scan, Task},
+    tasks::{Task, Tasks},
     walk::{Step, Walk},
 };
 use crate::{
     Arena, Error, Result, Type, Value,
     field::Cause,
-    scan::{Fault, File, Mode, Piece},
+    scan::{Fault, File, Piece},
     simd::bits,
 };
 
@@ -21,7 +21,7 @@ pub struct Block<'a, 'p> {
     /// The rows of the batch that can be handed out without further ado.
     ready: Range<usize>,
     batch: Batch<'a>,
-    scan: &'a Scan,
+    tasks: &'a Tasks,
     piece: &'a mut Piece<'p>,
     walk: Walk<'a>,
     /// For each flagged row, the first task that failed, and why.
@@ -35,9 +35,9 @@ pub struct Block<'a, 'p> {
 }
 
 impl<'a, 'p> Block<'a, 'p> {
-    pub(super) fn new(scan: &'a Scan, piece: &'a mut Piece<'p>, walk: Walk<'a>, batch: Batch<'a>) -> Self {
+    pub(super) fn new(tasks: &'a Tasks, piece: &'a mut Piece<'p>, walk: Walk<'a>, batch: Batch<'a>) -> Self {
         let (failures, arena, [window_mark, batch_mark]) = ([None; ROWS], Arena::new(), [[0; 3]; 2]);
-        Block { ready: 0..0, batch, scan, piece, walk, failures, window_mark, batch_mark, plain_start: None, arena }
+        Block { ready: 0..0, batch, tasks, piece, walk, failures, window_mark, batch_mark, plain_start: None, arena }
     }
 
     pub fn file(&self) -> &'p File {
@@ -87,22 +87,22 @@ impl<'a, 'p> Block<'a, 'p> {
     }
 
     fn convert(&mut self) {
-        let scan = self.scan;
+        let tasks = self.tasks;
         self.batch.text = self.walk.utf8.unwrap_or_default();
         if let Some(mended) = self.walk.mended.take() {
             self.batch.spare = Spare::starting_with(mended);
             self.window_mark = self.batch.spare.mark();
         }
         self.batch.spare.rewind(if self.walk.utf8.is_some() { [0; 3] } else { self.window_mark });
-        for column in [scan.corrupt, scan.rescued].into_iter().flatten() {
+        for column in [tasks.corrupt, tasks.rescued].into_iter().flatten() {
             self.batch.columns[column].present = 0;
         }
-        for task in &scan.tasks {
+        for task in &tasks.fields {
             if self.walk.regular != 0 {
                 self.convert_column(task);
             }
         }
-        if scan.rescued.is_some() {
+        if tasks.rescued.is_some() {
             self.walk.regular &= !self.walk.flagged;
         }
         self.batch_mark = self.batch.spare.mark();
@@ -162,8 +162,9 @@ impl<'a, 'p> Block<'a, 'p> {
         self.arena.reset();
         let mut wrong = record::check(self.walk.csv, layout, parsed, &text[record.clone()]);
         let mut lacks_value = false;
-        if wrong.is_none() || self.scan.source.options().mode == Mode::Permissive {
-            let Misfit { first, lacks } = record::convert(self.scan, layout, parsed, &mut self.batch, &self.arena);
+        if wrong.is_none() || self.tasks.keeps_malformed {
+            let Misfit { first, lacks } =
+                record::convert(self.walk.csv, self.tasks, layout, parsed, &mut self.batch, &self.arena);
             (wrong, lacks_value) = (wrong.or(first), lacks);
         }
         let is_kept = match wrong {
@@ -183,7 +184,7 @@ impl<'a, 'p> Block<'a, 'p> {
     }
 
     fn keep_corrupt(&mut self, row: usize, record: Option<Range<usize>>) {
-        if let Some(column) = self.scan.corrupt {
+        if let Some(column) = self.tasks.corrupt {
             let text = record.map(|record| String::from_utf8_lossy(&self.walk.text[record]));
             self.batch.set(column, row, Value::or_null(text.as_deref()));
         }

@@ -1,17 +1,15 @@
-//! The options of the reader, and where the records of a file end.
+//! The options of the reader, and what they make of a field.
 
 use super::{
     dialect::{self, Dialect},
-    head::{self, Layout},
-    kernel::Index,
-    plain::{Bounds, Form, Parsed, open_quote},
+    plain::{Bounds, Form},
 };
 use crate::{
     Arena, Column, Options, Result, Type, Typed, Value, Variant,
     datetime::Zone,
     decimal::Decimal,
     field::{Cause, Flaw, Guess, Origin, Rules},
-    scan::{Boundary, Framing, Head, ReadOptions, Window, line_boundary},
+    scan::ReadOptions,
 };
 
 /// Those that a file's reader takes beside [`scan::OPTIONS`](crate::scan::OPTIONS).
@@ -70,14 +68,6 @@ pub struct Csv {
     pub(super) columns: Option<Vec<Column>>,
 }
 
-/// A thread's working memory.
-#[derive(Default)]
-pub struct Scratch {
-    pub(super) index: Option<Index>,
-    pub(super) parsed: Parsed,
-    pub(super) unquoted: Vec<u8>,
-}
-
 impl Csv {
     /// Checks the options of the format.
     pub fn new(options: &Options) -> Result<Csv> {
@@ -134,36 +124,5 @@ impl Csv {
 
     pub(super) fn bounds(&self, width: Option<usize>) -> Bounds {
         Bounds { width, fields: self.max_columns.max(width.unwrap_or(0)), bytes: self.record_limit }
-    }
-}
-
-impl Framing for Csv {
-    type Layout = Layout;
-    type Scratch = Scratch;
-
-    fn open(&self, window: Window, head: &mut Head) -> Result<Option<(Layout, Boundary)>> {
-        head::open(self, window, head)
-    }
-
-    fn guess(&self, layout: &Layout, text: &[u8]) -> Option<Boundary> {
-        line_boundary(text, layout.line_end, 1)
-    }
-
-    /// Most line ends can be seen to be outside quotes from the quote before them. Otherwise the records are read from
-    /// the last line that can.
-    fn cut(&self, layout: &Layout, scratch: &mut Scratch, window: Window, _: u8, wanted: usize) -> Option<Boundary> {
-        let Window { text, is_last } = window;
-        let mut end = line_boundary(text, layout.line_end, wanted)?.offset;
-        while let Some(quote) = open_quote(&layout.dialect, &text[..end]) {
-            end = memchr::memrchr(layout.line_end, &text[..quote]).map_or(0, |before| before + 1);
-        }
-        while end < wanted {
-            end = scratch.parsed.record(&layout.dialect, layout.bounds, text, end, is_last)?.next;
-        }
-        Some(Boundary::at(end))
-    }
-
-    fn line_break(&self, layout: &Layout) -> u8 {
-        layout.line_end
     }
 }

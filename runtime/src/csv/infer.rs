@@ -12,7 +12,8 @@ use fearless_simd::Level;
 
 use super::{
     cells::kernel_for,
-    format::{Csv, Scratch},
+    format::Csv,
+    framing::Scratch,
     head::Layout,
     header::find_places,
     kernel::{Kernel, Outcome, ROWS},

@@ -10,6 +10,7 @@ mod block;
 mod cells;
 mod dialect;
 mod format;
+mod framing;
 mod head;
 mod header;
 mod infer;
@@ -17,6 +18,7 @@ mod kernel;
 mod plain;
 mod record;
 mod scan;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -8,7 +8,7 @@ use super::{
     head::Layout,
     header::unnamed,
     plain::{Form, Parsed},
-    scan::Scan,
+    tasks::Tasks,
 };
 use crate::{Arena, Type, Typed, Value, Variant, field, json};
 
@@ -92,16 +92,16 @@ pub struct Misfit<'a> {
 
 /// Puts the record's values in the first row of `batch`.
 pub fn convert<'a>(
-    scan: &'a Scan,
+    csv: &'a Csv,
+    tasks: &Tasks,
     layout: &Layout,
     parsed: &'a Parsed,
     batch: &mut Batch,
     arena: &'a Arena,
 ) -> Misfit<'a> {
-    let csv = &scan.source.framing;
     let mut misfit = Misfit { first: None, lacks: false };
     let mut failed = arena.vec(0);
-    for task in &scan.tasks {
+    for task in &tasks.fields {
         let (place, column) = (layout.places[task.field], Some(task.column.name));
         let text = text_at(csv, parsed, place);
         let mut fail =
@@ -123,10 +123,10 @@ pub fn convert<'a>(
             _ => batch.set(task.cells, 0, value),
         }
     }
-    if let Some(column) = scan.rescued {
+    if let Some(column) = tasks.rescued {
         batch.set(column, 0, Value::or_null(rescued(csv, layout, parsed, &failed, arena)));
     }
-    if let Some(column) = scan.whole {
+    if let Some(column) = tasks.whole {
         let variant = whole(csv, layout, parsed, arena);
         misfit.first = variant.err().map(|cause| Wrong { column: None, value: &[], cause: Cause::Field(cause) });
         batch.set(column, 0, variant.unwrap_or_default());

@@ -1,41 +1,25 @@
-//! A scan of CSV files, and what it has to do for each column.
+//! A scan of CSV files.
 
 use fearless_simd::Level;
 
 use super::{
     block::Block,
-    cells::{Batch, Cells, Spare, kernel_for},
+    cells::{Batch, Cells, Spare},
     format::Csv,
-    kernel::Kernel,
+    tasks::Tasks,
     walk::Walk,
 };
 use crate::{
-    Column, Context, Options, Result, Type, Worker,
+    Context, Options, Result, Worker,
     scan::{Divisible, File, Role, Source, Table},
     simd,
 };
 
 pub struct Scan {
-    pub(super) source: Source<Csv>,
-    /// The fields that are read or checked, in the schema's order.
-    pub(super) tasks: Vec<Task>,
-    /// Where the columns with these roles are in a batch, if the query reads them.
-    pub(super) whole: Option<usize>,
-    pub(super) corrupt: Option<usize>,
-    pub(super) rescued: Option<usize>,
+    source: Source<Csv>,
+    tasks: Tasks,
     /// `None` leaves all to the plain parser.
     pub(super) level: Option<Level>,
-    /// How many columns the query reads.
-    width: usize,
-}
-
-pub(super) struct Task {
-    pub column: Column,
-    /// Which of the schema's fields it is.
-    pub field: usize,
-    /// Where its values go in a batch. Those that are only checked share a place after the others.
-    pub cells: usize,
-    pub kernel: Kernel,
 }
 
 impl Scan {
@@ -44,21 +28,7 @@ impl Scan {
         let is_variant = table.columns.iter().any(|slot| slot.role == Role::Whole);
         let csv = Csv { columns: (!is_variant).then(|| fields.collect()), ..Csv::new(options)? };
         let source = Source::open(context, table, options, csv)?;
-
-        let width = table.columns.iter().filter(|slot| slot.is_read).count();
-        let place = |position: usize| table.columns[..position].iter().filter(|slot| slot.is_read).count();
-        let [whole, corrupt, rescued] =
-            [Role::Whole, Role::Corrupt, Role::Rescued].map(|role| table.wanted(role).map(place));
-        let (checks_unread, mut read, mut tasks) = (source.checks_unread_columns(), 0.., Vec::new());
-        let slots = table.columns.iter().map(|slot| (slot, slot.is_read.then(|| read.next()).flatten()));
-        for (field, (slot, cells)) in slots.filter(|(slot, _)| slot.role == Role::Field).enumerate() {
-            let (column, kernel) = (slot.column, kernel_for(slot.column.ty, &source.framing.rules));
-            let can_fail = kernel != Kernel::Text && column.ty != Type::Void;
-            if slot.is_read || !column.nullable || checks_unread && can_fail {
-                tasks.push(Task { column, field, cells: cells.unwrap_or(width), kernel });
-            }
-        }
-        Ok(Scan { source, tasks, whole, corrupt, rescued, level: Some(simd::level()), width })
+        Ok(Scan { tasks: Tasks::new(table, &source), source, level: Some(simd::level()) })
     }
 
     /// Leaves out the files for which `wanted` is false, unopened.
@@ -78,12 +48,12 @@ impl Scan {
     pub fn each_block(&self, worker: &Worker, visit: &mut dyn FnMut(&mut Block) -> Result<()>) -> Result<()> {
         let mut columns = Vec::new();
         self.source.each_piece(worker, &mut |piece, layout, scratch| {
-            columns.resize_with(self.width + 1, || Cells::NULLS);
-            let rescues_all = self.rescued.is_some() && layout.places.len() < layout.names.len();
-            let level = self.level.filter(|_| self.whole.is_none() && !rescues_all);
+            columns.resize_with(self.tasks.width + 1, || Cells::NULLS);
+            let rescues_all = self.tasks.rescued.is_some() && layout.places.len() < layout.names.len();
+            let level = self.level.filter(|_| self.tasks.whole.is_none() && !rescues_all);
             let walk = Walk::new(&self.source.framing, layout, piece.text, scratch, level);
             let batch = Batch { columns: std::mem::take(&mut columns), text: "", spare: Spare::default() };
-            let mut block = Block::new(self, piece, walk, batch);
+            let mut block = Block::new(&self.tasks, piece, walk, batch);
             let outcome = visit(&mut block);
             columns = block.finish(outcome)?;
             Ok(())

@@ -6,7 +6,8 @@ use fearless_simd::Level;
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::{
-    format::{Csv, Scratch},
+    format::Csv,
+    framing::Scratch,
     head::Layout,
     kernel::{Fields, Index, Kernel, Outcome, ROWS, Span, Spans, WINDOW, leading_zeros, undouble},
     plain::{Form, Parsed},

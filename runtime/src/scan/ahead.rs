@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex},
 };
 
-use super::{Contents, File, decode::seems_compressed};
+use super::{Contents, File, compression::seems_compressed};
 use crate::{Context, exec::locked};
 
 /// The most objects that are asked for before their turn.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Boundary, File, Framing, Head, Window, buffer::Buffer, decode::Text, ledger::Ledger};
+use super::{Boundary, File, Files, Framing, Head, Window, buffer::Buffer, decode::Text, framing::Mark};
 use crate::Result;
 
 /// How far past the wanted end of a piece is read at first, to find the end of its last record.
@@ -11,22 +11,6 @@ const FIRST_REACH: usize = 4 << 10;
 const RUN_UP: u64 = 64 << 10;
 /// Room for the line break after a record that is just as long as the limit.
 const MARGIN: usize = 64;
-
-/// A boundary, by its offset in the whole text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Mark {
-    pub offset: u64,
-    pub state: u8,
-}
-
-impl Mark {
-    /// Past the end of any text.
-    pub const END: Mark = Mark { offset: u64::MAX, state: Boundary::LAST };
-
-    fn after(from: u64, boundary: Boundary) -> Mark {
-        Mark { offset: from + boundary.offset as u64, state: boundary.state }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Cut {
@@ -44,8 +28,7 @@ impl Cut {
 
 pub(super) struct Reader<'a, F> {
     pub framing: &'a F,
-    pub ledger: &'a Ledger,
-    pub source: u32,
+    pub files: &'a Files,
     pub file: &'a File,
     pub text: &'a mut Text,
     pub buffer: &'a mut Buffer,
@@ -54,9 +37,9 @@ pub(super) struct Reader<'a, F> {
 impl<F: Framing> Reader<'_, F> {
     /// The file's layout, where its records start, and the number of lines above them. `None` if it has no text.
     pub fn open(&mut self) -> Result<Option<(F::Layout, Mark, u64)>> {
-        let (framing, ledger, source, file) = (self.framing, self.ledger, self.source, self.file);
+        let (framing, files, file) = (self.framing, self.files, self.file);
         self.buffer.restart(0);
-        for (reach, is_most) in reaches(ledger.options.record_limit + MARGIN) {
+        for (reach, is_most) in reaches(self.longest_reach()) {
             let window = self.window(0, reach)?;
             if window.text.is_empty() {
                 break;
@@ -65,7 +48,7 @@ impl<F: Framing> Reader<'_, F> {
             if let Some((layout, start)) =
                 framing.open(Window { is_last: window.is_last || is_most, ..window }, &mut head)?
             {
-                head.notes.into_iter().for_each(|note| ledger.note(source, file, note));
+                head.notes.iter().for_each(|note| files.note(file, note));
                 let lines = memchr::memchr_iter(framing.line_break(&layout), &window.text[..start.offset]).count();
                 return Ok(Some((layout, Mark::after(0, start), lines as u64)));
             }
@@ -73,7 +56,7 @@ impl<F: Framing> Reader<'_, F> {
                 break;
             }
             if is_most {
-                return Err(ledger.options.too_long().with_place(&file.name, 1));
+                return Err(files.ledger.options.too_long().with_place(&file.name, 1));
             }
         }
         Ok(None)
@@ -87,7 +70,7 @@ impl<F: Framing> Reader<'_, F> {
         start: Mark,
         wanted: usize,
     ) -> Result<Option<Cut>> {
-        self.cut(layout, scratch, start, wanted, self.ledger.options.record_limit + MARGIN)
+        self.cut(layout, scratch, start, wanted, self.longest_reach())
     }
 
     /// The piece for `range`, from its start if that is `known`, or else from a guess. Little is read past the range,
@@ -136,7 +119,7 @@ impl<F: Framing> Reader<'_, F> {
         if start.state == Boundary::LAST {
             return Ok(None);
         }
-        let (framing, limit) = (self.framing, self.ledger.options.record_limit + MARGIN);
+        let (framing, limit) = (self.framing, self.longest_reach());
         for (reach, _) in reaches(most.min(limit)) {
             let Window { text, is_last: ends_file } = self.window(start.offset, wanted + reach)?;
             if text.is_empty() {
@@ -156,10 +139,14 @@ impl<F: Framing> Reader<'_, F> {
         Ok(None)
     }
 
+    fn longest_reach(&self) -> usize {
+        self.files.ledger.options.record_limit + MARGIN
+    }
+
     fn window(&mut self, from: u64, length: usize) -> Result<Window<'_>> {
-        self.buffer.expect(length, self.ledger.options.record_limit);
+        self.buffer.expect(length, self.files.ledger.options.record_limit);
         if let Err(error) = self.buffer.fill(self.text, from, length) {
-            self.ledger.forgive(self.source, self.file, &error)?;
+            self.files.forgive(self.file, &error)?;
             self.buffer.break_off(from);
         }
         Ok(self.buffer.window(from, length))

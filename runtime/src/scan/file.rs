@@ -9,7 +9,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{Contents, contents::shrunk, partition::Partition};
+use super::{Contents, contents::shrunk};
 use crate::{
     Arena, Error, Field, List, Type, Value,
     store::{Object, Service, Store},
@@ -41,8 +41,16 @@ pub struct File {
     pub keys: Vec<(String, Option<String>)>,
     /// The value of each of the table's partition columns.
     pub(super) partitions: Vec<Partition>,
+    /// Whether it is read only as far as `size`, though it has grown.
+    pub(super) is_pinned: bool,
     remote: Option<Remote>,
     urls: OnceLock<Urls>,
+}
+
+#[derive(Debug)]
+pub(super) enum Partition {
+    Text(String),
+    Other(Value<'static>),
 }
 
 struct Remote {
@@ -73,6 +81,7 @@ impl File {
                 .map_or(0, |of| of.mtime().saturating_mul(1_000_000).saturating_add(of.mtime_nsec() / 1000)),
             keys,
             partitions: Vec::new(),
+            is_pinned: false,
             remote: None,
             urls: OnceLock::new(),
         }
@@ -106,14 +115,16 @@ impl File {
         if self.size.is_some_and(|listed| contents.size() < listed) {
             return Err(shrunk());
         }
-        // A task that is run again must find the same records, though the file has grown.
-        Ok(contents.up_to(self.size.filter(|_| super::share::is_task())))
+        Ok(contents.up_to(self.size.filter(|_| self.is_pinned)))
     }
 
     /// The value of this one of the table's partition columns.
     #[inline]
     pub fn partition(&self, column: usize) -> Value<'_> {
-        self.partitions[column].value()
+        match &self.partitions[column] {
+            Partition::Text(text) => Value::Str(text),
+            Partition::Other(value) => *value,
+        }
     }
 
     /// `input_file_name()`

@@ -1,4 +1,4 @@
-//! The files of one scan, for a reader that cuts them into pieces by itself and has rows in place of lines.
+//! The files of one scan. A reader of rows cuts them into pieces by itself, and one of text leaves that to a `Source`.
 
 use std::{
     io::{self, Read},
@@ -6,17 +6,14 @@ use std::{
 };
 
 use super::{
-    Contents, File, Listing, Piece, ReadOptions, Table, decode, format,
-    ledger::{Ledger, Tally},
-    list, partition,
-    piece::Account,
-    share::{self, Divisible},
+    Contents, File, Listing, Piece, ReadOptions, Table, decode, format, ledger::Ledger, list, partition,
+    piece::Account, share::Divisible, tally::Tally, task,
 };
 use crate::{Context, Options, Result, Worker, exec::Input};
 
 pub struct Files {
-    pub(super) table: Table,
-    pub(super) files: Vec<File>,
+    table: Table,
+    files: Vec<File>,
     pub(super) ledger: Ledger,
 }
 
@@ -48,7 +45,12 @@ impl Files {
 
     /// Leaves out the files for which `wanted` is false, unopened.
     pub fn keep(&mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<()> {
-        keep(&mut self.files, wanted)
+        for file in mem::take(&mut self.files) {
+            if wanted(&file)? {
+                self.files.push(file);
+            }
+        }
+        Ok(())
     }
 
     pub fn all(&self) -> &[File] {
@@ -62,7 +64,7 @@ impl Files {
 
     /// Whether what lies at `offset` in a file is for this process to read, and not for another task of a cluster.
     pub fn is_own(&self, offset: u64) -> bool {
-        share::part().is_none_or(|part| (part.from..part.to).contains(&offset))
+        task::part().is_none_or(|part| (part.from..part.to).contains(&offset))
     }
 
     pub fn table(&self) -> &Table {
@@ -77,10 +79,20 @@ impl Files {
         if !file.is_stream() {
             return file.open().map(Opened::Contents);
         }
-        match take_stream(self.context(), &self.table, file)? {
+        match self.take_stream(file)? {
             Input::File(whole) => Contents::local(whole).map(Opened::Contents),
             Input::Stream(pipe) => Ok(Opened::Pipe(pipe)),
         }
+    }
+
+    /// A pipe, or a copy of it if the script scans it again.
+    pub(super) fn take_stream(&self, file: &File) -> io::Result<Input> {
+        let save_in = self.table.rescanned.then(|| self.context().settings().temp_folder());
+        self.context().inputs().take(&file.path.to_string_lossy(), save_in.as_deref(), || decode::open(file))
+    }
+
+    pub(super) fn tally_of(&self, file: &File) -> Tally {
+        Tally::of((self.table.id, file.name.clone()))
     }
 
     /// Copies a pipe to a temporary file, for a format that starts at its end.
@@ -119,7 +131,7 @@ impl Files {
         file: &File,
         read: impl FnOnce(&mut Piece) -> Result<()>,
     ) -> Result<()> {
-        let mut tally = Tally::of((self.table.id, file.name.clone()));
+        let mut tally = self.tally_of(file);
         let account = Account { ledger: &self.ledger, worker, number, tally: &mut tally };
         read(&mut Piece {
             text: &[],
@@ -138,19 +150,4 @@ impl Files {
     pub fn end(&self, worker: &Worker, number: u64) -> Result<()> {
         self.ledger.enter(worker, number, None)
     }
-}
-
-pub(super) fn keep(files: &mut Vec<File>, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<()> {
-    for file in mem::take(files) {
-        if wanted(&file)? {
-            files.push(file);
-        }
-    }
-    Ok(())
-}
-
-/// A pipe, or a copy of it if the script scans it again.
-pub(super) fn take_stream(context: &Context, table: &Table, file: &File) -> io::Result<Input> {
-    let save_in = table.rescanned.then(|| context.settings().temp_folder());
-    context.inputs().take(&file.path.to_string_lossy(), save_in.as_deref(), || decode::open(file))
 }

@@ -1,6 +1,6 @@
 //! The formats that files' names stand for.
 
-use super::{File, decode::is_compression};
+use super::{File, compression::is_compression};
 use crate::{Error, Options, Result};
 
 /// The option in which the compiler notes the format that it took for `read_files`, where the script named none.

@@ -63,6 +63,22 @@ impl Boundary {
     }
 }
 
+/// A boundary, by its offset in the whole text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mark {
+    pub offset: u64,
+    pub state: u8,
+}
+
+impl Mark {
+    /// Past the end of any text.
+    pub const END: Mark = Mark { offset: u64::MAX, state: Boundary::LAST };
+
+    pub(super) fn after(from: u64, boundary: Boundary) -> Mark {
+        Mark { offset: from + boundary.offset as u64, state: boundary.state }
+    }
+}
+
 /// The first boundary at or after `wanted` for records that end with `line_break`.
 pub fn line_boundary(text: &[u8], line_break: u8, wanted: usize) -> Option<Boundary> {
     memchr::memchr(line_break, text.get(wanted - 1..)?).map(|distance| Boundary::at(wanted + distance))
@@ -77,6 +93,6 @@ pub struct Head<'a> {
 impl Head<'_> {
     /// Tells the user of something that was passed over or assumed. The report puts the file's name in front.
     pub fn note(&mut self, note: impl std::fmt::Display) {
-        self.notes.push(format!("{}: {note}", self.file.name));
+        self.notes.push(note.to_string());
     }
 }

@@ -5,7 +5,8 @@
 
 use std::{collections::BTreeMap, io, sync::Mutex};
 
-use super::{File, ReadOptions, file::unreadable, rejects::Rejects, share};
+pub(super) use super::tally::Spotted;
+use super::{File, ReadOptions, file::unreadable, rejects::Rejects, tally::Tally, task};
 use crate::{
     Context, Error, Result, Worker,
     exec::locked,
@@ -15,31 +16,6 @@ use crate::{
 
 /// If a source has this many records and all are malformed, it is not what the query takes it for.
 const ENOUGH_TO_TELL: u64 = 100;
-
-/// What some records in a row have to tell.
-pub(crate) struct Tally {
-    pub file: FileKey,
-    pub lines: u64,
-    pub counts: Counts,
-    /// The first few malformed records, or all if they are to be written.
-    pub spotted: Vec<Spotted>,
-    /// About how many bytes `spotted` takes.
-    pub held: usize,
-}
-
-#[derive(Clone)]
-pub(crate) struct Spotted {
-    pub offset: u64,
-    /// Its line counts from the start of the tally.
-    pub what: Malformed,
-    pub record: Vec<u8>,
-}
-
-impl Tally {
-    pub fn of(file: FileKey) -> Tally {
-        Tally { file, lines: 0, counts: Counts::default(), spotted: Vec::new(), held: 0 }
-    }
-}
 
 pub(super) struct Ledger {
     pub options: ReadOptions,
@@ -81,7 +57,7 @@ impl Ledger {
             self.pass_notes_on(books, tally.is_none());
             match tally {
                 Some(tally) => self.add(books, tally)?,
-                None if share::is_task() => return Ok(()),
+                None if task::is_task() => return Ok(()),
                 None => return books.rejects.finish().and_then(|()| self.check_shares(books)),
             }
             books.next_piece += 1;
@@ -129,7 +105,7 @@ impl Ledger {
     }
 
     fn add(&self, books: &mut Books, mut tally: Tally) -> Result<()> {
-        share::relay(&tally, self.options.bad_records_path.is_some())?;
+        task::relay(&tally, self.options.bad_records_path.is_some())?;
         if books.file.as_ref() != Some(&tally.file) {
             (books.file, books.lines, books.of_file) = (Some(tally.file.clone()), 0, Counts::default());
         }
@@ -148,7 +124,7 @@ impl Ledger {
             books.first.get_or_insert_with(|| example.clone());
             report.add_example(&tally.file, spotted.offset, example);
         }
-        if let Some(folder) = self.options.bad_records_path.as_ref().filter(|_| !share::is_task()) {
+        if let Some(folder) = self.options.bad_records_path.as_ref().filter(|_| !task::is_task()) {
             // Another scan of the same view may have written some.
             let unwritten = tally.spotted.get(known.saturating_sub(before) as usize..).unwrap_or_default();
             books.rejects.write(folder, &tally.file.1, unwritten, &mut report)?;

@@ -12,13 +12,13 @@ use super::{
     file::unreadable,
     glob, keys,
     listing::{PLAIN_FOLDER, keys_above, not_found},
-    partition, table_log,
+    partition, table_log, task,
 };
 use crate::{Result, store::Location};
 
 /// The files that the option `path` names. Nothing is opened but folders.
 pub fn list(options: &ReadOptions) -> Result<Listing> {
-    if let Some(given) = super::share::assigned() {
+    if let Some(given) = task::assigned() {
         return given;
     }
     let found = match Location::of(&options.path)? {
@@ -36,7 +36,7 @@ pub fn list(options: &ReadOptions) -> Result<Listing> {
     };
     listing.files.sort_by(|left, right| left.name.cmp(&right.name));
     listing.files.dedup_by(|left, right| left.path == right.path);
-    partition::settle(&mut listing)?;
+    partition::settle(&mut listing.files, &mut listing.notes)?;
     Ok(listing)
 }
 

@@ -15,9 +15,11 @@
 
 mod ahead;
 mod buffer;
+mod compression;
 mod contents;
 mod cursor;
 mod decode;
+mod encoding;
 mod file;
 mod files;
 mod format;
@@ -34,9 +36,12 @@ mod rejects;
 mod rows;
 pub(crate) mod share;
 mod source;
+mod stream;
 mod survey;
 mod table;
 pub(crate) mod table_log;
+mod tally;
+mod task;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -52,7 +57,8 @@ pub use options::{Mode, OPTIONS, ReadOptions, TABLE_LOCATION, TEXT_OPTIONS, chec
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};
 pub use rows::{Block, Record, Rows, VisitBlock};
-pub use share::{Divisible, assigned};
+pub use share::Divisible;
 pub use source::{Source, Visit};
 pub use survey::{INFERRED_SCHEMA, Survey, Surveyor};
 pub use table::{Role, Slot, Table, Test};
+pub use task::assigned;

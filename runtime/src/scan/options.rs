@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 
-use super::{File, Role, glob};
+use super::{File, Role, encoding::encoding_named, glob};
 use crate::{
     Column, Error, Options, Result, Type,
     datetime::{self, Zone},
@@ -157,10 +157,4 @@ impl ReadOptions {
 pub fn check_corrupt_column(name: &str, ty: Type) -> Result<()> {
     let message = || format!("the column {name} holds the text of records, so it must be a STRING, not {}", ty.sql());
     if ty == Type::String { Ok(()) } else { Err(Error::new("INVALID_CORRUPT_RECORD_TYPE", message())) }
-}
-
-fn encoding_named(label: &str) -> Option<&'static Encoding> {
-    // Java's names for a few encodings are no labels.
-    let label = label.to_ascii_lowercase().replace("latin-1", "latin1").replace("utf-8-sig", "utf-8");
-    Encoding::for_label_no_replacement(label.as_bytes())
 }

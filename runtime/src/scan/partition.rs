@@ -1,6 +1,6 @@
 //! The columns that `name=value` folders give.
 
-use super::{File, Listing, Role, Table};
+use super::{File, Role, Table, file::Partition};
 use crate::{
     Column, Error, Result, Type, Value,
     datetime::{self, Zone},
@@ -12,22 +12,6 @@ use crate::{
 
 /// The folder's value for a null.
 pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
-
-#[derive(Debug)]
-pub(super) enum Partition {
-    Text(String),
-    Other(Value<'static>),
-}
-
-impl Partition {
-    #[inline]
-    pub fn value(&self) -> Value<'_> {
-        match self {
-            Partition::Text(text) => Value::Str(text),
-            Partition::Other(value) => *value,
-        }
-    }
-}
 
 /// The name and the value that a folder's name holds.
 pub(super) fn key_in(folder: &str) -> Option<(String, Option<String>)> {
@@ -49,7 +33,7 @@ fn unescape(text: &str) -> String {
 }
 
 /// Sees that all files have the same partition columns. As in Spark, those that lie beside the partitions are not read.
-pub(super) fn settle(Listing { files, notes, .. }: &mut Listing) -> Result<()> {
+pub(super) fn settle(files: &mut Vec<File>, notes: &mut Vec<String>) -> Result<()> {
     if files.iter().all(|file| file.keys.is_empty()) {
         return Ok(());
     }

@@ -4,7 +4,8 @@ use std::{fmt::Display, mem, ops::Range};
 
 use super::{
     File, Mode,
-    ledger::{Ledger, Spotted, Tally},
+    ledger::Ledger,
+    tally::{Spotted, Tally},
 };
 use crate::{
     Error, Result, Worker,

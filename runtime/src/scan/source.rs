@@ -14,13 +14,15 @@ use super::{
     Boundary, File, Files, Framing, Mode, Piece, ReadOptions, Role, Table,
     ahead::Upcoming,
     buffer::Buffer,
-    cursor::{Cut, Mark, Reader},
-    decode::{self, EXPANSION, Plain, Raw, Text},
+    compression::{EXPANSION, seems_compressed, text_size},
+    cursor::{Cut, Reader},
+    decode::{self, Plain, Raw, Text},
     file::unreadable,
-    files,
-    ledger::{Ledger, Tally},
+    framing::Mark,
     piece::Account,
-    share::{self, Divisible, Part},
+    share::Divisible,
+    tally::Tally,
+    task::{self, Part},
 };
 use crate::{
     Context, Error, Options, Result, Worker,
@@ -33,9 +35,7 @@ const LARGEST_WHOLE: u64 = 256 << 20;
 /// The files of one scan.
 pub struct Source<F: Framing> {
     pub framing: F,
-    table: Table,
-    files: Vec<File>,
-    ledger: Ledger,
+    files: Files,
     dealer: Mutex<Dealer<F::Layout>>,
     upcoming: Upcoming,
     /// A pipe is opened ahead, to see whether it is worth any threads.
@@ -100,30 +100,29 @@ struct Hand<'a, 'v, F: Framing> {
 impl<F: Framing> Source<F> {
     /// Finds the files. `options` has `timeZone` set to the session's, unless the user set it or it is UTC.
     pub fn open(context: &Context, table: &Table, options: &Options, framing: F) -> Result<Source<F>> {
-        let Files { files, ledger, .. } = Files::list(context, table, options)?;
+        let files = Files::list(context, table, options)?;
         let dealer = Mutex::new(Dealer { next_file: 0, bytes_left: None, shared: None });
         let (upcoming, opened_ahead) = (Upcoming::new(context), Mutex::default());
-        let mut source =
-            Source { framing, table: *table, files, ledger, dealer, upcoming, opened_ahead, pipe_is_short: false };
+        let mut source = Source { framing, files, dealer, upcoming, opened_ahead, pipe_is_short: false };
         source.open_ahead()?;
         Ok(source)
     }
 
     /// Leaves out the files for which `wanted` is false, unopened.
     pub fn keep_files(&mut self, wanted: &mut dyn FnMut(&File) -> Result<bool>) -> Result<()> {
-        files::keep(&mut self.files, wanted)
+        self.files.keep(wanted)
     }
 
     pub fn files(&self) -> &[File] {
-        &self.files
+        self.files.all()
     }
 
     pub fn divisible(&self) -> Divisible<'_> {
-        Divisible { files: &self.files, ledger: &self.ledger, takes_parts: true }
+        self.files.divisible(true)
     }
 
     pub fn options(&self) -> &ReadOptions {
-        &self.ledger.options
+        &self.files.ledger.options
     }
 
     /// Whether the types of nullable columns that the query does not read must be checked. They need not be where no
@@ -131,16 +130,15 @@ impl<F: Framing> Source<F> {
     pub fn checks_unread_columns(&self) -> bool {
         let options = self.options();
         options.mode != Mode::Permissive
-            || options.max_malformed.or(self.ledger.context.settings().max_malformed).is_some()
-            || self.table.wanted(Role::Corrupt).or(self.table.wanted(Role::Rescued)).is_some()
+            || options.max_malformed.or(self.files.context().settings().max_malformed).is_some()
+            || [Role::Corrupt, Role::Rescued].iter().any(|&role| self.files.table().wanted(role).is_some())
     }
 
     /// About how many threads the files can keep busy.
     pub fn pieces(&self) -> usize {
         // Opening a file takes about as long as reading this much of it.
         const OPENING: u64 = 16 << 10;
-        let bytes = self.files.iter().map(|file| match file.size {
-            Some(size) if decode::seems_compressed(file) => size * EXPANSION + OPENING,
+        let bytes = self.files().iter().map(|file| match text_size(file) {
             Some(size) => size + OPENING,
             None if self.pipe_is_short => 0,
             None => u64::MAX,
@@ -160,28 +158,28 @@ impl<F: Framing> Source<F> {
             let Some(number) = worker.next_piece()? else { return Ok(()) };
             let dealt = self.deal(&mut dealer, &mut hand);
             drop(dealer);
-            let Some((file, work)) = dealt? else { return self.ledger.enter(worker, number, None) };
-            let mut tally = Tally::of((self.table.id, self.files[file].name.clone()));
+            let Some((file, work)) = dealt? else { return self.files.end(worker, number) };
+            let mut tally = self.files.tally_of(&self.files()[file]);
             self.carry_out(file, work, number, &mut tally, &mut hand)?;
-            self.ledger.enter(worker, number, Some(tally))?;
+            self.files.ledger.enter(worker, number, Some(tally))?;
         }
     }
 
     fn piece_size(&self) -> usize {
-        self.ledger.context.settings().piece_size.max(1)
+        self.files.context().settings().piece_size.max(1)
     }
 
     fn reader<'a>(&'a self, file: &'a File, text: &'a mut Text, buffer: &'a mut Buffer) -> Reader<'a, F> {
-        Reader { framing: &self.framing, ledger: &self.ledger, source: self.table.id, file, text, buffer }
+        Reader { framing: &self.framing, files: &self.files, file, text, buffer }
     }
 
     fn open_ahead(&mut self) -> Result<()> {
-        let [file @ File { size: None, .. }] = &self.files[..] else { return Ok(()) };
+        let [file @ File { size: None, .. }] = self.files() else { return Ok(()) };
         let failed = |error| unreadable(&file.name, &error);
         let (input, length) = match self.open_input(file).map_err(failed)? {
             Input::File(opened) => {
                 let length = opened.metadata().map_err(failed)?.len();
-                self.ledger.context.inputs().expect(length);
+                self.files.context().inputs().expect(length);
                 (Input::File(opened), length)
             }
             Input::Stream(mut stream) => {
@@ -201,20 +199,19 @@ impl<F: Framing> Source<F> {
         if !file.is_stream() {
             return decode::open(file);
         }
-        let take = || files::take_stream(&self.ledger.context, &self.table, file);
-        locked(&self.opened_ahead).take().map_or_else(take, Ok)
+        locked(&self.opened_ahead).take().map_or_else(|| self.files.take_stream(file), Ok)
     }
 
     /// `None` for a file that the options say to pass over.
     fn open_text(&self, position: usize) -> Result<Option<Text>> {
-        let (file, context) = (&self.files[position], &self.ledger.context);
+        let (file, context) = (&self.files()[position], self.files.context());
         let raw = match file.object() {
-            Some(_) => self.upcoming.take(&self.files, position).map(Raw::Remote),
+            Some(_) => self.upcoming.take(self.files(), position).map(Raw::Remote),
             None => self.open_input(file).map(Raw::Local),
         };
         match raw.and_then(|raw| decode::text_of(raw, file, self.options().encoding, context)) {
             Ok(text) => Ok(Some(text)),
-            Err(error) => self.ledger.forgive(self.table.id, file, &error).map(|()| None),
+            Err(error) => self.files.forgive(file, &error).map(|()| None),
         }
     }
 
@@ -226,20 +223,16 @@ impl<F: Framing> Source<F> {
             dealer.shared = Some(shared);
             return Ok(Some(dealt));
         }
-        let bytes_left = dealer.bytes_left.get_or_insert_with(|| {
-            let bytes = self.files.iter().filter_map(|file| file.size).sum();
-            self.ledger.context.inputs().expect(bytes);
-            bytes
-        });
+        let bytes_left = dealer.bytes_left.get_or_insert_with(|| self.files.expect_all());
         let position = dealer.next_file;
-        let Some(file) = self.files.get(position) else { return Ok(None) };
+        let Some(file) = self.files().get(position) else { return Ok(None) };
         *bytes_left -= file.size.unwrap_or(0);
         dealer.next_file += 1;
-        let is_whole = file.size.is_some_and(|size| match decode::seems_compressed(file) {
+        let is_whole = file.size.is_some_and(|size| match seems_compressed(file) {
             true => size <= LARGEST_WHOLE && size <= (2 * *bytes_left).max(self.piece_size() as u64 / EXPANSION),
             false => size <= self.piece_size() as u64,
         });
-        if is_whole && share::part().is_none() {
+        if is_whole && task::part().is_none() {
             return Ok(Some((position, Work::Whole)));
         }
         let (shared, lines) = self.share(position)?.unzip();
@@ -249,18 +242,18 @@ impl<F: Framing> Source<F> {
 
     /// Opens a file for all threads, and counts the lines above its first record.
     fn share(&self, file: usize) -> Result<Option<(Shared<F::Layout>, u64)>> {
-        let (part, mut buffer) = (share::part().unwrap_or(Part::WHOLE), Buffer::default());
-        let Some(mut text) = self.open_text(file)? else { return Ok(share::pass_over()) };
+        let (part, mut buffer) = (task::part().unwrap_or(Part::WHOLE), Buffer::default());
+        let Some(mut text) = self.open_text(file)? else { return Ok(task::pass_over()) };
         // A file that turns out not to be plain text is all for the task that has its start.
         let is_plain = matches!(text, Text::Plain(_));
-        let mut reader = self.reader(&self.files[file], &mut text, &mut buffer);
+        let mut reader = self.reader(&self.files()[file], &mut text, &mut buffer);
         let opened = if is_plain || part.from == 0 { reader.open()? } else { None };
-        let Some((layout, mut start, mut lines)) = opened else { return Ok(share::pass_over()) };
+        let Some((layout, mut start, mut lines)) = opened else { return Ok(task::pass_over()) };
         if part.from > 0 {
             let found = part.start.map_or_else(|| reader.find(&layout, start, part.from), |known| Ok(Some(known)))?;
             let Some(found) = found else { return Ok(None) };
             (start, lines) = (found, 0);
-            share::begin_at(start);
+            task::begin_at(start);
         }
         let layout = Arc::new(layout);
         let shared = match text {
@@ -269,7 +262,7 @@ impl<F: Framing> Source<F> {
                 Shared::Ranges { file, layout, plain, next: start.offset, end, last_end }
             }
             text => {
-                share::end_at(Mark::END);
+                task::end_at(Mark::END);
                 Shared::Stream { file, layout, text, buffer, next: start }
             }
         };
@@ -281,8 +274,8 @@ impl<F: Framing> Source<F> {
             Shared::Ranges { file, layout, plain, next, end, last_end } => {
                 let is_abandoned = matches!(last_end.get(), Some(Some(Mark { state: Boundary::LAST, .. })));
                 if *next >= *end || is_abandoned {
-                    self.ledger.context.inputs().advance(end.saturating_sub(*next) as usize);
-                    last_end.get().into_iter().flatten().for_each(|&mark| share::end_at(mark));
+                    self.files.advance(end.saturating_sub(*next));
+                    last_end.get().into_iter().flatten().for_each(|&mark| task::end_at(mark));
                     return Ok(None);
                 }
                 let range = *next..(*end).min(*next + self.piece_size() as u64);
@@ -292,7 +285,7 @@ impl<F: Framing> Source<F> {
                 (*file, Work::Range { layout, plain, range, start, end })
             }
             Shared::Stream { file, layout, text, buffer, next } => {
-                let mut reader = self.reader(&self.files[*file], text, buffer);
+                let mut reader = self.reader(&self.files()[*file], text, buffer);
                 let Some(cut) = reader.next(layout, &mut hand.scratch, *next, self.piece_size())? else {
                     return Ok(None);
                 };
@@ -311,7 +304,7 @@ impl<F: Framing> Source<F> {
         tally: &mut Tally,
         hand: &mut Hand<F>,
     ) -> Result<()> {
-        let (file, Hand { worker, visit, buffer, scratch }) = (&self.files[position], hand);
+        let (file, Hand { worker, visit, buffer, scratch }) = (&self.files()[position], hand);
         let mut read = |cut: Cut, layout: &F::Layout, buffer: &Buffer, scratch: &mut F::Scratch, tally: &mut Tally| {
             let mut piece = Piece {
                 text: cut.text(buffer),
@@ -320,7 +313,7 @@ impl<F: Framing> Source<F> {
                 file,
                 start: cut.start.offset,
                 line_break: self.framing.line_break(layout),
-                account: Account { ledger: &self.ledger, worker, number, tally },
+                account: Account { ledger: &self.files.ledger, worker, number, tally },
                 known: (0, 0),
             };
             visit(&mut piece, layout, scratch)?;
@@ -344,7 +337,7 @@ impl<F: Framing> Source<F> {
                     _ => reader.next(&layout, scratch, start, (range.end - start.offset) as usize)?,
                 };
                 end.0.get_or_init(|| Some(cut.map_or(start, |cut| cut.end)));
-                self.ledger.context.inputs().advance((range.end - range.start) as usize);
+                self.files.advance(range.end - range.start);
                 cut.map_or(Ok(()), |cut| read(cut, &layout, buffer, scratch, tally))?;
             }
             Work::Whole => {
@@ -360,7 +353,7 @@ impl<F: Framing> Source<F> {
                     next = cut.end;
                 }
                 if let Text::Plain(plain) = text {
-                    self.ledger.context.inputs().advance(plain.length as usize);
+                    self.files.advance(plain.length);
                 }
             }
         }
