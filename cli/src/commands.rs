@@ -1,11 +1,6 @@
 //! What each command does.
 
-use std::{
-    fs,
-    io::{self, Write},
-    path::Path,
-    process::ExitCode,
-};
+use std::{fs, path::Path, process::ExitCode};
 
 use clap::CommandFactory;
 use sparkql_compiler::{
@@ -14,11 +9,12 @@ use sparkql_compiler::{
     plan::{Connector, Target},
     resolve,
 };
-use sparkql_runtime::{Column, Options, output::write_failure, program::Failure, store::Service};
+use sparkql_runtime::{Column, Options, program::Failure, store::Service};
 
 use crate::{
     arguments::{Command, Given, Inspected},
     cache::{Build, Cache},
+    print::print,
     runner::{Runner, failure},
     schema, snapshot,
     submit::Spark,
@@ -72,10 +68,7 @@ pub fn obey(command: Command, run_flags: Vec<Given>) -> Result<ExitCode, Failure
             String::from_utf8_lossy(&script).into_owned()
         }
     };
-    match io::stdout().write_all(text.as_bytes()).map_err(write_failure) {
-        Err(error) if !error.is_cancelled() => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    print(&text).map(|()| ExitCode::SUCCESS)
 }
 
 fn inspect<T>(input: Inspected, look: impl FnOnce(&mut Runner, &Source) -> Result<T, Failure>) -> Result<T, Failure> {

@@ -5,6 +5,8 @@
 mod arguments;
 mod cache;
 mod commands;
+mod pipes;
+mod print;
 mod runner;
 mod schema;
 mod snapshot;

@@ -20,6 +20,7 @@ use tempfile::NamedTempFile;
 use crate::{
     arguments::Given,
     cache::{Build, Cache, trim},
+    pipes::{Pipes, is_standard_input},
     submit::Spark,
 };
 
@@ -36,8 +37,7 @@ pub struct Runner<'a> {
     settings: Settings,
     /// The parameters of the stages that have run.
     used: Vec<String>,
-    /// A pipe that inference has read, and its copy.
-    spooled: Option<(PathBuf, NamedTempFile)>,
+    pipes: Pipes,
     /// What a stage said as it failed.
     stage_failure: Option<Failure>,
     /// Set if the script runs on a cluster.
@@ -47,8 +47,8 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// A runner that writes no output.
     pub fn looking(source: &'a Source, parameters: Vec<(String, String)>) -> Result<Self, Failure> {
-        let (flags, settings, used, spooled, stage_failure, spark) = Default::default();
-        Ok(Runner { source, cache: Cache::open()?, parameters, flags, settings, used, spooled, stage_failure, spark })
+        let (flags, settings, used, pipes, stage_failure, spark) = Default::default();
+        Ok(Runner { source, cache: Cache::open()?, parameters, flags, settings, used, pipes, stage_failure, spark })
     }
 
     pub fn running(self, flags: Vec<Given>, settings: Settings) -> Self {
@@ -90,6 +90,7 @@ impl<'a> Runner<'a> {
 
     /// The call of the program for `script`, with its own parameters and the flags that `wanted` picks.
     fn command(&mut self, script: &mut plan::Script, wanted: impl Fn(&str) -> bool) -> Result<Command, Failure> {
+        self.pipes.hand_over(self.paths_read(script))?;
         script.with.extend(script.names_a_store(&|name| self.parameter(name)).then_some(plan::Connector::Stores));
         let optimised = optimise::work(script) > SMALL_WORK;
         self.spark.iter().for_each(|spark| spark.distribute(script));
@@ -107,8 +108,8 @@ impl<'a> Runner<'a> {
                     .env("SPARKQL_TASK_PROGRAM", self.cache.program(&rust, Build { target: Some(target), ..build })?);
             }
             command.stdin(spark.link()?);
-        } else if let Some((_, copy)) = &self.spooled {
-            command.stdin(copy.reopen().map_err(not_started)?);
+        } else if let Some(copy) = self.pipes.copy().map_err(not_started)? {
+            command.stdin(copy);
         }
         Ok(command)
     }
@@ -131,27 +132,27 @@ impl<'a> Runner<'a> {
         error.map(Err).ok_or_else(|| Failure::Run(format!("the connector {connector} ended with {}", ended.status)))
     }
 
-    fn reads_standard_input(&self, stage: &plan::Script) -> bool {
-        let names_it = |path: &plan::Expr| {
-            match path.op {
-                plan::Op::Parameter(at) => self.parameter(&stage.parameters[at].name),
-                _ => path.as_str(),
-            }
-            .is_some_and(|path| path == STANDARD_INPUT || path == "/dev/stdin")
+    /// The paths that the script scans, where they are literals or parameters.
+    fn paths_read(&self, script: &plan::Script) -> Vec<PathBuf> {
+        let value_of = |path: &plan::Expr| match path.op {
+            plan::Op::Parameter(at) => self.parameter(&script.parameters[at].name).map(PathBuf::from),
+            _ => path.as_str().map(PathBuf::from),
         };
-        let mut found = false;
-        for statement in &stage.statements {
+        let mut paths = Vec::new();
+        for statement in &script.statements {
             statement.query.plan.visit(&mut |plan| {
-                found |= matches!(plan, plan::Plan::Scan(scan) if plan::path_among(&scan.source.options).is_some_and(names_it));
+                if let plan::Plan::Scan(scan) = plan {
+                    paths.extend(plan::path_among(&scan.source.options).and_then(value_of));
+                }
             });
         }
-        found
+        paths
     }
 
     fn run_stage(&mut self, stage: plan::Script) -> Result<Vec<Vec<Option<String>>>, Failure> {
         let mut stage = optimise::script(stage).map_err(failure(self.source))?;
         // A later stage may read the same input.
-        if self.reads_standard_input(&stage) {
+        if self.paths_read(&stage).iter().any(|path| is_standard_input(path)) {
             self.spool(Path::new(STANDARD_INPUT)).transpose().map_err(not_started)?;
         }
         self.used.extend(stage.parameters.iter().map(|parameter| parameter.name.clone()));
@@ -202,17 +203,7 @@ impl Host for Runner<'_> {
     }
 
     fn spool(&mut self, pipe: &Path) -> Option<io::Result<PathBuf>> {
-        if let Some((known, copy)) = &self.spooled {
-            return (known == pipe).then(|| Ok(copy.path().to_owned()));
-        }
-        let folder = self.settings.temp_folder();
-        Some(NamedTempFile::new_in(folder).and_then(|mut copy| {
-            match pipe.to_str() {
-                Some(STANDARD_INPUT) => io::copy(&mut io::stdin().lock(), copy.as_file_mut())?,
-                _ => io::copy(&mut fs::File::open(pipe)?, copy.as_file_mut())?,
-            };
-            Ok(self.spooled.insert((pipe.to_owned(), copy)).1.path().to_owned())
-        }))
+        self.pipes.save(pipe, &self.settings.temp_folder())
     }
 
     fn survey(&mut self, connector: plan::Connector, options: &Options) -> Option<sparkql_runtime::Result<String>> {

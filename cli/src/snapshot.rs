@@ -1,7 +1,7 @@
 //! `sparkql test`: holds each query file to the snapshot beside it.
 
 use std::{
-    env, fs, io,
+    env, fs, io, panic,
     path::Path,
     process::{Command, ExitCode, Stdio},
     thread,
@@ -12,6 +12,8 @@ use sparkql_compiler::{
     syntax::{self, Body, PipeKind, Query, StatementKind},
 };
 use sparkql_runtime::{Settings, error::Printable, program::Failure};
+
+use crate::print::print;
 
 /// The first line of a snapshot, before the number of its format.
 const MARK: &str = "sparkql snapshot ";
@@ -28,7 +30,10 @@ pub fn test(folder: &Path, accept: bool) -> Result<ExitCode, Failure> {
     for files in files.chunks(Settings::default().threads) {
         let outcomes = thread::scope(|scope| {
             let running: Vec<_> = files.iter().map(|file| scope.spawn(|| judge(file.path(), accept))).collect();
-            running.into_iter().flat_map(|each| each.join()).collect::<Vec<_>>()
+            running
+                .into_iter()
+                .map(|each| each.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+                .collect::<Vec<_>>()
         });
         for (file, outcome) in files.iter().zip(outcomes) {
             let (verdict, details) = match outcome.unwrap_or_else(|error| Err(error.to_string())) {
@@ -36,11 +41,11 @@ pub fn test(folder: &Path, accept: bool) -> Result<ExitCode, Failure> {
                 Err(details) => ("FAILED", details),
             };
             failed += usize::from(verdict == "FAILED");
-            println!("{verdict} {}", Printable(&file.path().to_string_lossy()));
-            details.lines().for_each(|line| println!("    {}", Printable(line)));
+            print(&format!("{verdict} {}\n", Printable(&file.path().to_string_lossy())))?;
+            details.lines().try_for_each(|line| print(&format!("    {}\n", Printable(line))))?;
         }
     }
-    println!("{} passed, {failed} failed", files.len() - failed);
+    print(&format!("{} passed, {failed} failed\n", files.len() - failed))?;
     Ok(ExitCode::from(u8::from(failed > 0)))
 }
 

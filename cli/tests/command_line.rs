@@ -4,7 +4,7 @@ mod common;
 
 use std::{
     fs,
-    io::{Read, Write},
+    io::{self, Read, Write},
     path::Path,
     process::{Command, Stdio},
 };
@@ -32,6 +32,8 @@ fn a_snapshot_that_differs_is_shown_and_kept_until_it_is_accepted() {
     let test = |flags: &[&str]| outcome(sparkql().arg("test").arg(folder.path()).args(flags));
     fs::write(&query, "-- param: n=2\nSELECT :n::int AS n").unwrap();
     assert_eq!(test(&[]).0, 1);
+    let closed_pipe = io::pipe().unwrap().1;
+    assert_eq!(outcome(sparkql().arg("test").arg(folder.path()).stdout(closed_pipe)).0, 1);
     assert_eq!(test(&["--accept"]).0, 0);
     let stored = "sparkql snapshot 1\nschema: struct<n:int>\nmalformed: 0\n{\"n\":2}\n";
     assert_eq!(fs::read_to_string(&snapshot).unwrap(), stored);
@@ -122,6 +124,20 @@ fn standard_input_serves_every_stage() {
         .unwrap();
     child.stdin.take().unwrap().write_all(b"k,v\na,2\n").unwrap();
     assert_eq!(child.wait_with_output().unwrap().stdout, b"{\"a\":2}\n");
+}
+
+#[test]
+fn a_named_pipe_is_not_read_again_as_if_it_were_empty() {
+    let pivot = "SELECT * FROM read_files(:p, schema => 'k STRING, v INT') PIVOT (sum(v) FOR k IN (ANY))";
+    let union =
+        "SELECT * FROM read_files(:p, format => 'csv') UNION SELECT * FROM read_files(:p, schema => 'k STRING, v INT')";
+    for query in [pivot, union] {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(b"k,v\na,2\n").unwrap();
+        drop(writer);
+        let (status, _, said) = outcome(sparkql().args(["run", "--param=p=/dev/fd/0", "-e", query]).stdin(reader));
+        assert!(status == 1 && said.contains("only once"), "{said}");
+    }
 }
 
 #[test]

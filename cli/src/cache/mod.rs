@@ -36,7 +36,7 @@ pub struct Build<'a> {
 
 impl Cache {
     pub fn open() -> Result<Cache, Failure> {
-        let chosen = env::var_os("SPARKQL_CACHE").map(PathBuf::from);
+        let chosen = env::var_os("SPARKQL_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
         let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("sparkql")));
         let root = root.ok_or_else(|| Failure::Run("there is no cache folder; name one in SPARKQL_CACHE".into()))?;
         Ok(Cache { root: std::path::absolute(&root).map_err(trouble(&root))? })
