@@ -1,7 +1,7 @@
 //! The options that say how fields and records are marked.
 
 use super::kernel::Marks;
-use crate::{Error, Options, Result, field::Origin, options::invalid};
+use crate::{Error, Options, Result, field::Origin, options::invalid, scan::text::line_separator};
 
 #[derive(Clone, Debug)]
 pub struct Dialect {
@@ -56,8 +56,8 @@ impl Dialect {
         let stray = options.choice("unescapedQuoteHandling", &strays)?.unwrap_or(Some(Stray::ToSeparator));
         let comment =
             options.read("comment", "one character", |text| (text.chars().count() < 2).then(|| text.to_owned()))?;
-        let line_end = match options.get("lineSep") {
-            Some("\n" | "\r" | "\r\n") => None,
+        let line_end = match line_separator(options)? {
+            Some("\r\n") => None,
             _ => mark(options, "lineSep")?.flatten(),
         };
         let dialect = Dialect {
@@ -98,6 +98,10 @@ impl Dialect {
     #[inline]
     pub fn is_comment(&self, line: &[u8]) -> bool {
         self.comment.as_ref().is_some_and(|comment| line.starts_with(comment.as_bytes()))
+    }
+
+    pub fn is_only_separators(&self, line: &[u8]) -> bool {
+        !line.is_empty() && line.chunks(self.separator.len()).all(|part| part == self.separator.as_bytes())
     }
 
     /// What the kernels look for in a file whose lines end with `line_end`, if they can read this dialect.

@@ -1,5 +1,7 @@
 //! The start of a file: its line break, its separator, any titles, and its header.
 
+use std::mem;
+
 use memchr::{memchr_iter, memmem};
 
 use super::{
@@ -196,12 +198,16 @@ impl Rows<'_> {
             if is_taken || number > 0 && memmem::find(self.window.text, dialect.separator.as_bytes()).is_none() {
                 continue;
             }
+            let mut width_above = 0;
             for titles in 0..=MOST_TITLES {
                 let Some(row) = self.next_filled(&dialect, None)? else { break };
                 let (is_title, next) = (row.header.is_title(), row.next);
                 let names_the_schema = header::names_the_schema(self.csv, &row.header);
                 let fits = row.count > 1 && self.has_width(&dialect, row.count, titles > 0)?;
-                if titles == 0 || !is_title && (fits || names_the_schema) {
+                // What is above `1,ash` and as wide is no title, but a header that lacks some names.
+                let is_record =
+                    row.count == mem::replace(&mut width_above, row.count) && row.header.starts_with_value(self.csv);
+                if titles == 0 || !is_title && (fits && !is_record || names_the_schema) {
                     readings.push(Reading { dialect: dialect.clone(), titles, row, fits, names_the_schema });
                 }
                 if !is_title {

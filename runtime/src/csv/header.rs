@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{format::Csv, plain::Parsed};
-use crate::{Column, Error, Result, Type, error::quoted};
+use crate::{Column, Error, Result, Type, error::quoted, field::Guess};
 
 #[derive(Clone)]
 pub struct Header {
@@ -52,6 +52,11 @@ impl Header {
     /// Whether no cell but the first is filled.
     pub fn is_title(&self) -> bool {
         self.cells.iter().skip(1).all(|cell| cell.trim().is_empty())
+    }
+
+    /// Whether the first cell is a number, a date or a boolean.
+    pub fn starts_with_value(&self, csv: &Csv) -> bool {
+        self.cells.first().is_some_and(|cell| csv.rules.guess(cell) != Guess::String)
     }
 
     fn places(&self, columns: &[Column]) -> Vec<Option<usize>> {

@@ -164,7 +164,8 @@ fn file(rng: &mut Rng, table: &Table) -> (Vec<u8>, Vec<(&'static str, &'static s
     let (separator, line_end) = (pick(rng, &[",", ",", ";", "\t", "||"]), pick(rng, &["\n", "\n", "\r\n", "\r"]));
     let (has_header, quotes_all, escaped) = (rng.bool(), rng.u8(..4) == 0, pick(rng, &["\"\"", "\"\"", "\\\""]));
     let mut options = vec![("sep", separator), ("header", if has_header { "true" } else { "false" })];
-    let choices: [(_, &[_]); 15] = [
+    let choices: [(_, &[_]); 16] = [
+        ("lineSep", &["\n", "\r"]),
         ("mode", &["DROPMALFORMED", "FAILFAST"]),
         ("escape", &["\"", "\\"]),
         ("multiLine", &["true", "false"]),

@@ -13,7 +13,7 @@ use crate::{
     datetime::Zone,
     error::quoted,
     field::{Guess, Origin},
-    scan::{Mode, check_corrupt_column},
+    scan::{Mode, check_corrupt_column, corrupt_column},
 };
 
 /// What `from_csv` and `schema_of_csv` do for some options.
@@ -26,16 +26,11 @@ pub struct TextReader {
 
 impl TextReader {
     pub fn new(options: &Options, zone: &Zone) -> Result<TextReader> {
-        // Spark takes a mode that it does not know for the default.
-        let mode = Mode::of(options).ok().flatten().unwrap_or_default();
-        if mode == Mode::DropMalformed {
-            let message = "from_csv takes the modes PERMISSIVE and FAILFAST, but not DROPMALFORMED";
-            return Err(Error::new("PARSE_MODE_UNSUPPORTED", message));
-        }
+        let mode = Mode::of_function("from_csv", options)?;
         Ok(TextReader {
             csv: Csv::with_origin(options, zone, Origin::Function)?,
             fails_fast: mode == Mode::FailFast,
-            corrupt_column: options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
+            corrupt_column: corrupt_column(options),
             parsed: RefCell::default(),
         })
     }

@@ -138,6 +138,10 @@ impl<'a> Walk<'a> {
             match extent.is_record {
                 true if self.csv.has_header && self.parsed.is_only_separators() => return Step::OnlySeparators,
                 true => return Step::Plain(extent.record),
+                // To the parser, a row of only tabs is a blank line.
+                false if self.csv.has_header && dialect.is_only_separators(&self.text[extent.record]) => {
+                    return Step::OnlySeparators;
+                }
                 false => {}
             }
         }

@@ -78,7 +78,7 @@ impl Writer {
         Ok(Writer {
             types,
             origin,
-            line_end: options.get("lineSep").filter(|given| !given.is_empty()).unwrap_or("\n").to_owned(),
+            line_end: options.get("lineSep").unwrap_or("\n").to_owned(),
             has_header: options.flag("header")?.unwrap_or(false),
             null_value: options.get("nullValue").unwrap_or_default().to_owned(),
             empty_value: options.get("emptyValue").map(str::to_owned),
@@ -205,8 +205,7 @@ impl Writer {
 
     fn spell(&self, out: &mut String, value: Value, ty: Type) {
         let Rules { zone, date_format, timestamp_format, timestamp_ntz_format, .. } = &self.rules;
-        let is_file = self.origin == Origin::File;
-        let digits = if is_file { Digits::Micros } else { Digits::Millis };
+        let digits = if self.origin == Origin::File { Digits::Micros } else { Digits::Millis };
         match (value, ty) {
             (Value::I32(days), Type::Date) => match date_format {
                 Some(format) => format.format_date(out, days),
@@ -220,13 +219,8 @@ impl Writer {
                 Some(format) => format.format_ntz(out, wall),
                 None => datetime::write_iso_timestamp_ntz(out, wall, digits),
             },
-            (Value::I128(digits), Type::Decimal(_, scale)) if !is_file => decimal::write_scientific(out, digits, scale),
-            (Value::Bytes(bytes), _) if !is_file => {
-                out.push_str(&format!(
-                    "[{}]",
-                    Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02X}"))).join(" ")
-                ));
-            }
+            (Value::I128(digits), Type::Decimal(_, scale)) => decimal::write_scientific(out, digits, scale),
+            (Value::Bytes(bytes), _) => write_bytes(out, bytes),
             (Value::List(items), Type::Array(element)) => {
                 self.nested(out, "[]", items.iter().map(|&item| (None, item, *element)))
             }
@@ -266,6 +260,12 @@ impl Writer {
         }
         out.push_str(&brackets[1..]);
     }
+}
+
+/// Spark's spelling of a binary value, in CSV and in a table: `[41 FF]`.
+pub(crate) fn write_bytes(out: &mut String, bytes: &[u8]) {
+    let pairs: Vec<_> = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
+    out.extend(["[", &pairs.join(" "), "]"]);
 }
 
 /// Whether values of `ty` are written with nothing but letters, digits and `+-.:`.

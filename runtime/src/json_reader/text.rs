@@ -15,7 +15,7 @@ use crate::{
     field::{Origin, Rules},
     function::Prepare,
     json::{self, Dialect, Kind, Node},
-    scan::Mode,
+    scan::{Mode, check_corrupt_column, corrupt_column},
 };
 
 /// What `from_json` does for one call in a query.
@@ -48,7 +48,7 @@ impl TextReader {
         if let Type::Struct(fields) = ty
             && let Some(field) = fields.iter().find(|field| field.name == corrupt_column)
         {
-            crate::scan::check_corrupt_column(field.name, field.ty)?;
+            check_corrupt_column(field.name, field.ty)?;
         }
         let mut text = String::from("{");
         for (name, value) in options.iter().chain([("schema", ty.sql().as_str())]) {
@@ -62,18 +62,13 @@ impl TextReader {
     }
 
     fn new(options: &Options) -> Result<TextReader> {
-        // Spark takes a mode that it does not know for the default.
-        let mode = Mode::of(options).ok().flatten().unwrap_or_default();
-        if mode == Mode::DropMalformed {
-            let message = "from_json takes the modes PERMISSIVE and FAILFAST, but not DROPMALFORMED";
-            return Err(Error::new("PARSE_MODE_UNSUPPORTED", message));
-        }
+        let mode = Mode::of_function("from_json", options)?;
         Ok(TextReader {
             dialect: JsonOptions::new(options)?.dialect,
             options: options.clone(),
             rules: OnceLock::new(),
             fails_fast: mode == Mode::FailFast,
-            corrupt_column: options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned(),
+            corrupt_column: corrupt_column(options),
             shape: OnceLock::new(),
         })
     }

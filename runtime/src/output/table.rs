@@ -4,7 +4,7 @@ use std::{fmt::Write, io};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::{Column, Value, cast, datetime::Zone, error::Printable};
+use crate::{Column, Value, cast, csv, datetime::Zone, error::Printable};
 
 /// The rows that decide the widths, and all that a terminal is shown.
 const FIRST_ROWS: usize = 1000;
@@ -119,10 +119,7 @@ impl Table {
             let start = text.len();
             match value {
                 Value::Null => text.push_str("NULL"),
-                Value::Bytes(bytes) => {
-                    let pairs: Vec<_> = bytes.iter().map(|byte| format!("{byte:02X}")).collect();
-                    text.extend(["[", &pairs.join(" "), "]"]);
-                }
+                Value::Bytes(bytes) => csv::write_bytes(text, bytes),
                 _ => cast::write_text(text, value, column.ty, zone),
             }
             if !text.as_bytes()[start..].iter().all(|byte| (b' '..=b'~').contains(byte)) {

@@ -11,22 +11,27 @@ use crate::{
     Arena, Column, Error, Lane, Options, Result, Type, Value, Worker,
     datetime::{Digits, Zone},
     exec::locked,
+    scan::text::line_separator,
 };
 
 /// The options of every format here.
 const OPTIONS: &[&str] = &["path", "compression", "codec", "encoding", "charset"];
 
 pub fn csv(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn Encoding>> {
-    options.check_names("the CSV writer", &[OPTIONS, crate::csv::WRITE_OPTIONS])?;
+    options.check_names("the CSV writer", &[OPTIONS, &["extension"], crate::csv::WRITE_OPTIONS])?;
     let writer = crate::csv::Writer::new(columns.iter().map(|column| column.ty), options, zone)?;
+    let is_word = |text: &&str| !text.is_empty() && text.chars().all(char::is_alphabetic);
+    let extension =
+        options.read("extension", "letters, such as tsv", |text| Some(text).filter(is_word).map(str::to_owned))?;
     let mut header = String::new();
     writer.header(&mut header, columns.iter().map(|column| column.name));
-    Ok(Arc::new(Text { header, ..Text::new("csv", options, Box::new(move |out, row, _| writer.row(out, row)))? }))
+    let encode: Encode = Box::new(move |out, row, _| writer.row(out, row));
+    Ok(Arc::new(Text { header, ..Text::new(extension.as_deref().unwrap_or("csv"), options, encode)? }))
 }
 
 pub fn json(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn Encoding>> {
     options.check_names("the JSON writer", &[OPTIONS, &["lineSep"], crate::json::Style::OPTIONS])?;
-    let (style, end) = (crate::json::Style::with_options(options, zone, Digits::Micros)?, line_end(options));
+    let (style, end) = (crate::json::Style::with_options(options, zone, Digits::Micros)?, line_end(options)?);
     let template = crate::json::Template::new(Type::structure(columns.iter().map(|column| column.field())), &style);
     let encode: Encode = Box::new(move |out, row, arena| {
         template.write(out, &Value::List(row), &style, arena);
@@ -37,7 +42,7 @@ pub fn json(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dy
 
 pub fn text(columns: &[Column], options: &Options, _: &Zone) -> Result<Arc<dyn Encoding>> {
     options.check_names("the text writer", &[OPTIONS, &["lineSep"]])?;
-    let ([Column { ty: Type::String, .. }], end) = (columns, line_end(options)) else {
+    let ([Column { ty: Type::String, .. }], end) = (columns, line_end(options)?) else {
         return Err(Error::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a text file takes one column, of strings"));
     };
     let encode: Encode = Box::new(move |out, row, _| out.extend([row[0].get().unwrap_or_default(), end.as_str()]));
@@ -48,18 +53,18 @@ pub fn text(columns: &[Column], options: &Options, _: &Zone) -> Result<Arc<dyn E
 pub fn table(columns: &[Column], screen: Screen, zone: &Zone) -> Arc<dyn Encoding> {
     let (table, columns, zone) = (Some(Table::new(screen, columns)), columns.to_vec(), zone.clone());
     let encode: Encode = Box::new(move |out, row, _| Table::encode(out, row, &columns, &zone));
-    Arc::new(Text { extension: "txt", header: String::new(), encode, codec: None, charset: None, table })
+    Arc::new(Text { extension: "txt".into(), header: String::new(), encode, codec: None, charset: None, table })
 }
 
-fn line_end(options: &Options) -> String {
-    options.get("lineSep").unwrap_or("\n").to_owned()
+fn line_end(options: &Options) -> Result<String> {
+    Ok(line_separator(options)?.unwrap_or("\n").to_owned())
 }
 
 /// Adds the text of one row to a buffer, line break and all.
 type Encode = Box<dyn for<'a> Fn(&mut String, &'a [Value<'a>], &'a Arena) + Send + Sync>;
 
 struct Text {
-    extension: &'static str,
+    extension: String,
     header: String,
     encode: Encode,
     codec: Option<Codec>,
@@ -106,7 +111,7 @@ enum Codec {
 }
 
 impl Text {
-    fn new(extension: &'static str, options: &Options, encode: Encode) -> Result<Text> {
+    fn new(extension: &str, options: &Options, encode: Encode) -> Result<Text> {
         let codecs = [
             ("none", None),
             ("uncompressed", None),
@@ -118,7 +123,7 @@ impl Text {
         let charset =
             |name| options.read(name, "an encoding such as UTF-8 or ISO-8859-1, and not UTF-16", Charset::labelled);
         let charset = charset("encoding")?.or(charset("charset")?).filter(|it| it.encoding != encoding_rs::UTF_8);
-        Ok(Text { extension, header: String::new(), encode, codec, charset, table: None })
+        Ok(Text { extension: extension.into(), header: String::new(), encode, codec, charset, table: None })
     }
 
     /// The bytes for `text`. Each run of text is compressed by itself, so that all threads can compress; the three
@@ -145,7 +150,7 @@ impl Text {
 
 impl Encoding for Text {
     fn extension(&self) -> String {
-        self.extension.to_owned() + self.codec.map_or("", |codec| [".gz", ".zst", ".bz2"][codec as usize])
+        self.extension.clone() + self.codec.map_or("", |codec| [".gz", ".zst", ".bz2"][codec as usize])
     }
 
     fn start(self: Arc<Self>, mut out: Box<dyn Write + Send>) -> Result<Arc<dyn Output>> {

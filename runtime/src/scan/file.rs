@@ -5,7 +5,7 @@ use std::{
     fs::{self, Metadata},
     io,
     os::unix::{ffi::OsStrExt, fs::MetadataExt},
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
@@ -27,6 +27,9 @@ pub const METADATA: Type = Type::Struct(&[
     Field { name: "file_modification_time", ty: Type::Timestamp },
 ]);
 
+/// The name and the value in a `name=value` folder.
+pub type Key = (String, Option<String>);
+
 #[derive(Debug)]
 pub struct File {
     /// What messages call it.
@@ -37,8 +40,8 @@ pub struct File {
     pub size: Option<u64>,
     /// A timestamp, in microseconds.
     pub modified: i64,
-    /// The name and the value in each `name=value` folder above it.
-    pub keys: Vec<(String, Option<String>)>,
+    /// Those of the folders above it.
+    pub keys: Vec<Key>,
     /// The value of each of the table's partition columns.
     pub(super) partitions: Vec<Partition>,
     /// Whether it is read only as far as `size`, though it has grown.
@@ -72,7 +75,7 @@ struct Urls {
 }
 
 impl File {
-    pub(super) fn new(path: &Path, metadata: Option<&Metadata>, keys: Vec<(String, Option<String>)>) -> File {
+    pub(super) fn new(path: &Path, metadata: Option<&Metadata>, keys: Vec<Key>) -> File {
         File {
             name: if path == STANDARD_INPUT { "standard input".into() } else { path.to_string_lossy().into() },
             path: path.to_owned(),
@@ -88,11 +91,11 @@ impl File {
     }
 
     /// A file that has not been looked at. `keys` are its partition columns and their values.
-    pub fn known(path: &Path, size: u64, modified: i64, keys: Vec<(String, Option<String>)>) -> File {
+    pub fn known(path: &Path, size: u64, modified: i64, keys: Vec<Key>) -> File {
         File { size: Some(size), modified, ..File::new(path, None, keys) }
     }
 
-    pub fn remote(store: &'static dyn Store, object: Object, keys: Vec<(String, Option<String>)>) -> File {
+    pub fn remote(store: &'static dyn Store, object: Object, keys: Vec<Key>) -> File {
         let file = File::known(object.url.to_string().as_ref(), object.size, object.modified, keys);
         File { remote: Some(Remote { store, object: Arc::new(object) }), ..file }
     }
@@ -147,7 +150,7 @@ impl File {
             match (self.object(), std::path::absolute(&self.path)) {
                 (Some(object), _) if object.url.service() != Service::Web => both(url_path(&self.path)),
                 (None, Ok(path)) if !self.is_stream() => {
-                    let path = url_path(&path);
+                    let path = url_path(&without_parents(&path));
                     Urls { with_authority: format!("file://{path}"), without: format!("file:{path}") }
                 }
                 _ => both(self.path.display().to_string()),
@@ -162,6 +165,18 @@ impl File {
     pub(super) fn extension(&self) -> String {
         self.path.extension().map_or(String::new(), |end| String::from_utf8_lossy(end.as_bytes()).to_ascii_lowercase())
     }
+}
+
+/// Takes each `..` away with the name before it, as Hadoop does, without a look at the disk.
+fn without_parents(path: &Path) -> PathBuf {
+    let mut short = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = short.pop(),
+            _ => short.push(part),
+        }
+    }
+    short
 }
 
 /// Escapes what Java's `URI` does not allow in a path.

@@ -10,8 +10,7 @@ use super::{
     File, Listing, ReadOptions,
     file::unreadable,
     glob::{self, Part},
-    listing::{PLAIN_FOLDER, keys_above, not_found},
-    partition,
+    listing::{PLAIN_FOLDER, keys_above, keys_within, not_found},
     table_log::{self, LOG},
 };
 use crate::{
@@ -137,11 +136,10 @@ impl Search<'_> {
         for name in below.split_inclusive('/') {
             end += name.len();
             let (name, is_folder) = name.strip_suffix('/').map_or((name, false), |name| (name, !name.is_empty()));
-            match partition::key_in(name) {
+            match keys_within(self.options, &keys, name) {
                 _ if glob::is_hidden(name) => return Ok(()),
                 _ if !is_folder => {}
-                _ if self.options.recursive => keys.clear(),
-                Some(key) => keys.push(key),
+                Some(within) => keys = within,
                 None => {
                     self.skipped.insert(key[..end - 1].to_owned());
                     return Ok(());

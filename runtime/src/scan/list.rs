@@ -9,9 +9,9 @@ use std::{
 
 use super::{
     File, Listing, ReadOptions, STANDARD_INPUT,
-    file::unreadable,
+    file::{Key, unreadable},
     glob, keys,
-    listing::{PLAIN_FOLDER, keys_above, not_found},
+    listing::{PLAIN_FOLDER, keys_above, keys_within, not_found},
     partition, table_log, task,
 };
 use crate::{Result, store::Location};
@@ -59,9 +59,6 @@ fn on_disk(path: &str, options: &ReadOptions) -> Result<Listing> {
     table_log::check_read(&listing, !is_literal, &table_log::has_log).map(|()| listing)
 }
 
-/// The name and value in each `name=value` folder above a file.
-type Keys = [(String, Option<String>)];
-
 struct Walk<'a> {
     options: &'a ReadOptions,
     listing: Listing,
@@ -70,7 +67,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn folder(&mut self, folder: &Path, metadata: &Metadata, keys: &Keys) -> Result<()> {
+    fn folder(&mut self, folder: &Path, metadata: &Metadata, keys: &[Key]) -> Result<()> {
         let identity = (metadata.dev(), metadata.ino());
         if self.ancestors.contains(&identity) {
             self.listing.notes.push(format!("passed over {}, a link to a folder above it", folder.display()));
@@ -88,7 +85,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn entry(&mut self, path: &Path, name: &str, keys: &Keys) -> Result<()> {
+    fn entry(&mut self, path: &Path, name: &str, keys: &[Key]) -> Result<()> {
         let why = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && self.options.ignore_missing_files => "it is gone",
             Err(error) => return Err(unreadable(&path.to_string_lossy(), &error)),
@@ -97,9 +94,8 @@ impl Walk<'_> {
                 return Ok(());
             }
             Ok(metadata) if !metadata.is_dir() => "it is not a regular file",
-            Ok(metadata) if self.options.recursive => return self.folder(path, &metadata, &[]),
-            Ok(metadata) => match partition::key_in(name) {
-                Some(key) => return self.folder(path, &metadata, &[keys, &[key]].concat()),
+            Ok(metadata) => match keys_within(self.options, keys, name) {
+                Some(keys) => return self.folder(path, &metadata, &keys),
                 None => PLAIN_FOLDER,
             },
         };
@@ -107,7 +103,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn file(&mut self, path: &Path, metadata: &Metadata, keys: &Keys) {
+    fn file(&mut self, path: &Path, metadata: &Metadata, keys: &[Key]) {
         let file = File::new(path, Some(metadata).filter(|metadata| metadata.is_file()), keys.to_vec());
         if self.options.admits(&file) {
             self.listing.files.push(file);

@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{File, ReadOptions, file::unreadable, partition};
+use super::{
+    File, ReadOptions,
+    file::{Key, unreadable},
+    partition,
+};
 use crate::{Error, Result, error::quoted};
 
 pub(super) const PLAIN_FOLDER: &str = "it is a folder (the option recursiveFileLookup reads those)";
@@ -27,8 +31,17 @@ pub(super) fn not_found(path: &str) -> Error {
     Error::new("PATH_NOT_FOUND", format!("the path '{path}' does not exist"))
 }
 
+/// The partitions of what lies in the folder `name`, which has the partitions `above` it. `None` if it is not read.
+pub(super) fn keys_within(options: &ReadOptions, above: &[Key], name: &str) -> Option<Vec<Key>> {
+    if options.recursive {
+        return Some(Vec::new());
+    }
+    // As in Spark, a plain folder within a partition is part of it.
+    Some(Vec::from_iter(above.iter().cloned().chain(partition::key_in(name)))).filter(|keys| !keys.is_empty())
+}
+
 /// The partitions between `basePath` and a folder.
-pub(super) fn keys_above(options: &ReadOptions, folder: &Path) -> Result<Vec<(String, Option<String>)>> {
+pub(super) fn keys_above(options: &ReadOptions, folder: &Path) -> Result<Vec<Key>> {
     let Some(base) = &options.base_path else { return Ok(Vec::new()) };
     let absolute = |path: &Path| {
         std::path::absolute(Path::new(".").join(path)).map_err(|error| unreadable(&path.to_string_lossy(), &error))

@@ -53,6 +53,7 @@ pub use format::{ASSUMED_FORMAT, format_by_extension};
 pub use framing::{Boundary, Framing, Head, Window, line_boundary};
 pub use list::list;
 pub use listing::Listing;
+pub(crate) use options::corrupt_column;
 pub use options::{Mode, OPTIONS, ReadOptions, TABLE_LOCATION, TEXT_OPTIONS, check_corrupt_column};
 pub use partition::{NULL_PARTITION, infer_partitions};
 pub use piece::{Fault, Piece};

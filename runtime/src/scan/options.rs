@@ -53,6 +53,18 @@ impl Mode {
             [("PERMISSIVE", Mode::Permissive), ("DROPMALFORMED", Mode::DropMalformed), ("FAILFAST", Mode::FailFast)];
         options.choice("mode", &modes)
     }
+
+    /// The mode of a `function` such as `from_csv`, which has no row to leave out.
+    pub(crate) fn of_function(function: &str, options: &Options) -> Result<Mode> {
+        // Spark takes a mode that it does not know for the default.
+        match Mode::of(options).ok().flatten().unwrap_or_default() {
+            Mode::DropMalformed => {
+                let message = format!("{function} takes the modes PERMISSIVE and FAILFAST, but not DROPMALFORMED");
+                Err(Error::new("PARSE_MODE_UNSUPPORTED", message))
+            }
+            mode => Ok(mode),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +113,7 @@ impl ReadOptions {
         Ok(ReadOptions {
             path: text("path").unwrap_or_default(),
             mode,
-            corrupt_column: text("columnNameOfCorruptRecord").unwrap_or_else(|| "_corrupt_record".to_owned()),
+            corrupt_column: corrupt_column(options),
             rescued_column: text("rescuedDataColumn"),
             variant_column: text("singleVariantColumn"),
             bad_records_path,
@@ -151,6 +163,11 @@ impl ReadOptions {
         Error::new("RECORD_TOO_LARGE", format!("a record is longer than the limit of {limit}"))
             .with_help("the option maxRecordSize sets the limit")
     }
+}
+
+/// The name of the column for the text of malformed records.
+pub(crate) fn corrupt_column(options: &Options) -> String {
+    options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned()
 }
 
 /// The corrupt-record column and the rescued column hold text.

@@ -1,6 +1,9 @@
 //! The columns that `name=value` folders give.
 
-use super::{File, Role, Table, file::Partition};
+use super::{
+    File, Role, Table,
+    file::{Key, Partition},
+};
 use crate::{
     Column, Error, Result, Type, Value,
     datetime::{self, Zone},
@@ -14,7 +17,7 @@ use crate::{
 pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The name and the value that a folder's name holds.
-pub(super) fn key_in(folder: &str) -> Option<(String, Option<String>)> {
+pub(super) fn key_in(folder: &str) -> Option<Key> {
     let (name, value) = folder.split_once('=').filter(|(name, _)| !name.is_empty())?;
     Some((unescape(name), (value != NULL_PARTITION && !value.is_empty()).then(|| unescape(value))))
 }

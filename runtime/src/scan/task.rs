@@ -9,6 +9,7 @@ use std::{
 
 use super::{
     Boundary, File, Listing,
+    file::Key,
     framing::Mark,
     tally::{Spotted, Tally},
 };
@@ -30,7 +31,7 @@ pub(crate) struct Listed {
     pub size: u64,
     pub modified: i64,
     pub version: Option<String>,
-    pub keys: Vec<(String, Option<String>)>,
+    pub keys: Vec<Key>,
 }
 
 /// The records of a file that start at `from` or after it, and before `to`.

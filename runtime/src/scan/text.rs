@@ -9,6 +9,14 @@ use crate::{Context, Options, Result, Value, Worker, json::Cause, options::inval
 
 pub const OPTIONS: &[&str] = &["wholetext", "lineSep"];
 
+/// The option `lineSep` of any reader or writer.
+pub fn line_separator(options: &Options) -> Result<Option<&str>> {
+    match options.get("lineSep") {
+        Some("") => Err(invalid("lineSep", "some text", "")),
+        given => Ok(given),
+    }
+}
+
 /// What ends a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Separator {
@@ -22,10 +30,7 @@ pub enum Separator {
 impl Separator {
     /// What the option `lineSep` names.
     pub fn of(options: &Options) -> Result<Option<Separator>> {
-        match options.get("lineSep") {
-            Some("") => Err(invalid("lineSep", "some text", "")),
-            given => Ok(given.map(|text| Separator::Text(text.into()))),
-        }
+        Ok(line_separator(options)?.map(|text| Separator::Text(text.into())))
     }
 
     /// The first separator in `text`.
