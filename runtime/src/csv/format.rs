@@ -12,7 +12,7 @@ use crate::{
     scan::ReadOptions,
 };
 
-/// Those that a file's reader takes beside [`scan::OPTIONS`](crate::scan::OPTIONS).
+/// Those that a file's reader and writer take beside [`scan::OPTIONS`](crate::scan::OPTIONS).
 pub const OPTIONS: &[&str] = &[
     "sep",
     "delimiter",
@@ -42,7 +42,7 @@ pub const OPTIONS: &[&str] = &[
     "maxColumns",
     "maxCharsPerColumn",
     "singleVariantColumn",
-    // These change nothing: inference reads all of the input, and the rest are for writing or tune Spark's parser.
+    // These change nothing in reading: inference reads all of the input, and the rest are for writing or tune Spark's parser.
     "samplingRatio",
     "quoteAll",
     "escapeQuotes",

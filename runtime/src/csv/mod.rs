@@ -31,5 +31,5 @@ pub use format::{Csv, OPTIONS};
 pub use infer::infer_schema;
 pub use scan::Scan;
 pub use text::TextReader;
+pub use write::Writer;
 pub(crate) use write::write_bytes;
-pub use write::{WRITE_OPTIONS, Writer};

@@ -9,28 +9,6 @@ use crate::{
     number::{self, trim},
 };
 
-/// The options that [`Writer`] obeys.
-pub const WRITE_OPTIONS: &[&str] = &[
-    "sep",
-    "delimiter",
-    "quote",
-    "escape",
-    "charToEscapeQuoteEscaping",
-    "escapeQuotes",
-    "quoteAll",
-    "comment",
-    "lineSep",
-    "header",
-    "ignoreLeadingWhiteSpace",
-    "ignoreTrailingWhiteSpace",
-    "nullValue",
-    "emptyValue",
-    "timeZone",
-    "dateFormat",
-    "timestampFormat",
-    "timestampNTZFormat",
-];
-
 /// Writes rows of values. For a file that is RFC 4180 with all spaces and microseconds kept, unless the options say
 /// otherwise.
 #[derive(Clone, Debug)]

@@ -11,14 +11,15 @@ use crate::{
     Arena, Column, Error, Lane, Options, Result, Type, Value, Worker,
     datetime::{Digits, Zone},
     exec::locked,
-    scan::text::line_separator,
+    json_reader,
+    scan::{self, text::line_separator},
 };
 
-/// The options of every format here.
-const OPTIONS: &[&str] = &["path", "compression", "codec", "encoding", "charset"];
+/// The options of a reader that would change what Spark writes.
+const UNSUPPORTED: [&str; 2] = ["locale", "singleVariantColumn"];
 
 pub fn csv(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn Encoding>> {
-    options.check_names("the CSV writer", &[OPTIONS, &["extension"], crate::csv::WRITE_OPTIONS])?;
+    check_names("the CSV writer", options, crate::csv::OPTIONS)?;
     let writer = crate::csv::Writer::new(columns.iter().map(|column| column.ty), options, zone)?;
     let is_word = |text: &&str| !text.is_empty() && text.chars().all(char::is_alphabetic);
     let extension =
@@ -30,7 +31,7 @@ pub fn csv(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn
 }
 
 pub fn json(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dyn Encoding>> {
-    options.check_names("the JSON writer", &[OPTIONS, &["lineSep"], crate::json::Style::OPTIONS])?;
+    check_names("the JSON writer", options, &[json_reader::OPTIONS, crate::json::Style::OPTIONS].concat())?;
     let (style, end) = (crate::json::Style::with_options(options, zone, Digits::Micros)?, line_end(options)?);
     let template = crate::json::Template::new(Type::structure(columns.iter().map(|column| column.field())), &style);
     let encode: Encode = Box::new(move |out, row, arena| {
@@ -41,7 +42,7 @@ pub fn json(columns: &[Column], options: &Options, zone: &Zone) -> Result<Arc<dy
 }
 
 pub fn text(columns: &[Column], options: &Options, _: &Zone) -> Result<Arc<dyn Encoding>> {
-    options.check_names("the text writer", &[OPTIONS, &["lineSep"]])?;
+    check_names("the text writer", options, scan::text::OPTIONS)?;
     let ([Column { ty: Type::String, .. }], end) = (columns, line_end(options)?) else {
         return Err(Error::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a text file takes one column, of strings"));
     };
@@ -54,6 +55,15 @@ pub fn table(columns: &[Column], screen: Screen, zone: &Zone) -> Arc<dyn Encodin
     let (table, columns, zone) = (Some(Table::new(screen, columns)), columns.to_vec(), zone.clone());
     let encode: Encode = Box::new(move |out, row, _| Table::encode(out, row, &columns, &zone));
     Arc::new(Text { extension: "txt".into(), header: String::new(), encode, codec: None, charset: None, table })
+}
+
+/// A table has one list of options, so a writer takes those of its format's reader.
+fn check_names(writer: &str, options: &Options, of_format: &[&str]) -> Result<()> {
+    options.check_names(writer, &[scan::OPTIONS, scan::TEXT_OPTIONS, of_format, &["codec"]])?;
+    match UNSUPPORTED.iter().find(|name| options.get(name).is_some()) {
+        Some(name) => Err(Error::unsupported(format_args!("the option {name} in {writer}"))),
+        None => Ok(()),
+    }
 }
 
 fn line_end(options: &Options) -> Result<String> {
