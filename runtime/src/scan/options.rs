@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use encoding_rs::Encoding;
 
-use super::{File, Role, glob};
+use super::{File, Role, encoding::encoding_named, glob};
 use crate::{
     Column, Error, Options, Result, Type,
     datetime::{self, Zone},
@@ -52,6 +52,18 @@ impl Mode {
         let modes =
             [("PERMISSIVE", Mode::Permissive), ("DROPMALFORMED", Mode::DropMalformed), ("FAILFAST", Mode::FailFast)];
         options.choice("mode", &modes)
+    }
+
+    /// The mode of a `function` such as `from_csv`, which has no row to leave out.
+    pub(crate) fn of_function(function: &str, options: &Options) -> Result<Mode> {
+        // Spark takes a mode that it does not know for the default.
+        match Mode::of(options).ok().flatten().unwrap_or_default() {
+            Mode::DropMalformed => {
+                let message = format!("{function} takes the modes PERMISSIVE and FAILFAST, but not DROPMALFORMED");
+                Err(Error::new("PARSE_MODE_UNSUPPORTED", message))
+            }
+            mode => Ok(mode),
+        }
     }
 }
 
@@ -101,7 +113,7 @@ impl ReadOptions {
         Ok(ReadOptions {
             path: text("path").unwrap_or_default(),
             mode,
-            corrupt_column: text("columnNameOfCorruptRecord").unwrap_or_else(|| "_corrupt_record".to_owned()),
+            corrupt_column: corrupt_column(options),
             rescued_column: text("rescuedDataColumn"),
             variant_column: text("singleVariantColumn"),
             bad_records_path,
@@ -153,14 +165,13 @@ impl ReadOptions {
     }
 }
 
+/// The name of the column for the text of malformed records.
+pub(crate) fn corrupt_column(options: &Options) -> String {
+    options.get("columnNameOfCorruptRecord").unwrap_or("_corrupt_record").to_owned()
+}
+
 /// The corrupt-record column and the rescued column hold text.
 pub fn check_corrupt_column(name: &str, ty: Type) -> Result<()> {
     let message = || format!("the column {name} holds the text of records, so it must be a STRING, not {}", ty.sql());
     if ty == Type::String { Ok(()) } else { Err(Error::new("INVALID_CORRUPT_RECORD_TYPE", message())) }
-}
-
-fn encoding_named(label: &str) -> Option<&'static Encoding> {
-    // Java's names for a few encodings are no labels.
-    let label = label.to_ascii_lowercase().replace("latin-1", "latin1").replace("utf-8-sig", "utf-8");
-    Encoding::for_label_no_replacement(label.as_bytes())
 }
