@@ -44,6 +44,12 @@ impl Pipes {
 
     /// Leaves the named pipes among `paths` to a program. One that is drained would seem empty, or keep it waiting.
     pub fn hand_over(&mut self, mut paths: Vec<PathBuf>) -> Result<(), Error> {
+        if let Some((pipe, _)) = self.saved.as_ref().filter(|(pipe, _)| !is_standard_input(pipe))
+            && paths.iter().any(|path| is_standard_input(path))
+        {
+            let what = format_args!("inferring the schema of the pipe {} beside standard input", pipe.display());
+            return Err(Error::unsupported(what).with_help("write that pipe's schema, or save it to a file"));
+        }
         paths.retain(|path| !is_standard_input(path) && fs::metadata(path).is_ok_and(|it| it.file_type().is_fifo()));
         if let Some(pipe) = paths.iter().find(|path| self.drained.contains(path)) {
             let message = format!("cannot read {}: it can be read only once", pipe.display());

@@ -132,7 +132,7 @@ impl<'a> Runner<'a> {
         error.map(Err).ok_or_else(|| Failure::Run(format!("the connector {connector} ended with {}", ended.status)))
     }
 
-    /// The paths that the script scans, where they are literals or parameters.
+    /// The paths that the script scans, where they are literals or parameters, but for the pipe that is saved.
     fn paths_read(&self, script: &plan::Script) -> Vec<PathBuf> {
         let value_of = |path: &plan::Expr| match path.op {
             plan::Op::Parameter(at) => self.parameter(&script.parameters[at].name).map(PathBuf::from),
@@ -141,7 +141,9 @@ impl<'a> Runner<'a> {
         let mut paths = Vec::new();
         for statement in &script.statements {
             statement.query.plan.visit(&mut |plan| {
-                if let plan::Plan::Scan(scan) = plan {
+                if let plan::Plan::Scan(scan) = plan
+                    && !scan.source.is_saved
+                {
                     paths.extend(plan::path_among(&scan.source.options).and_then(value_of));
                 }
             });

@@ -131,12 +131,13 @@ fn a_named_pipe_is_not_read_again_as_if_it_were_empty() {
     let pivot = "SELECT * FROM read_files(:p, schema => 'k STRING, v INT') PIVOT (sum(v) FOR k IN (ANY))";
     let union =
         "SELECT * FROM read_files(:p, format => 'csv') UNION SELECT * FROM read_files(:p, schema => 'k STRING, v INT')";
-    for query in [pivot, union] {
+    let beside = union.replace(":p, schema", "'-', schema");
+    for (query, words) in [(pivot, "only once"), (union, "only once"), (&beside, "beside standard input")] {
         let (reader, mut writer) = io::pipe().unwrap();
         writer.write_all(b"k,v\na,2\n").unwrap();
         drop(writer);
         let (status, _, said) = outcome(sparkql().args(["run", "--param=p=/dev/fd/0", "-e", query]).stdin(reader));
-        assert!(status == 1 && said.contains("only once"), "{said}");
+        assert!(status == 1 && said.contains(words), "{said}");
     }
 }
 

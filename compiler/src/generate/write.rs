@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use sparkql_runtime::{Options, datetime::Zone, output};
+use sparkql_runtime::{Column, Error, Options, Type, datetime::Zone, output};
 
 use super::{Generator, code::number};
 use crate::{
@@ -51,7 +51,9 @@ impl Generator<'_> {
         let known = Options::new(&known.collect::<Vec<_>>());
         let check = |format: output::Format| format(&stored, &known, Zone::UTC).map(drop);
         let (format, checked) = match write.format {
-            Format::Csv => (quote!(rt::output::csv), check(output::csv)),
+            Format::Csv => {
+                (quote!(rt::output::csv), stored.iter().try_for_each(fits_csv).and_then(|()| check(output::csv)))
+            }
             Format::Json => (quote!(rt::output::json), check(output::json)),
             Format::Text => (quote!(rt::output::text), check(output::text)),
             Format::Parquet => (quote!(sparkql_parquet::write::format), output::parquet_codec(&known).map(drop)),
@@ -81,6 +83,17 @@ impl Generator<'_> {
         let call = self.attempt(call, path_span(statement, write));
         self.steps.push(quote!(#call;));
     }
+}
+
+/// Spark stores in CSV only what reads back as it was. A result that is shown as CSV may have any type.
+fn fits_csv(Column { name, ty, .. }: &Column) -> Result<(), Error> {
+    if ty.is_nested() || matches!(ty, Type::Variant | Type::Void | Type::Interval) {
+        let message = format!("a CSV file cannot hold the column {name} of type {}", ty.sql());
+        return Err(
+            Error::new("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", message).with_help("cast it to STRING, or use to_json")
+        );
+    }
+    Ok(())
 }
 
 fn path_span(statement: &Statement, write: &Write) -> Span {

@@ -37,6 +37,8 @@ pub struct FileSource {
     pub format: Format,
     /// String expressions without columns. `path` is one of them.
     pub options: Vec<(String, Expr)>,
+    /// Whether the script named a pipe that the host has saved. `path` is then standard input, which gives the copy.
+    pub is_saved: bool,
     /// The columns in the files, with the corrupt-record and rescued columns.
     pub schema: Vec<sparkql_runtime::Column>,
     /// What each of those is for.

@@ -35,7 +35,7 @@ pub(super) fn schema(
         let copy = fs::File::open(copy).map_err(|error| cannot(&format!("cannot save the input: {error}"), span))?;
         context.inputs().bind_file(STANDARD_INPUT, copy);
         options.set("path", STANDARD_INPUT);
-        given.set("path", STANDARD_INPUT);
+        given.read_saved_pipe();
     }
     let is_remote = options.get("path").and_then(Service::of).is_some();
     let bytes = listing.files.iter().map(|file| file.size).sum::<Option<u64>>();

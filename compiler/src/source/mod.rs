@@ -74,12 +74,13 @@ pub fn open(request: Request, host: &mut dyn Host) -> Result<Rc<FileSource>> {
     let partition_places = partitions.iter().map_while(place).collect();
     let name = name.unwrap_or_else(|| given.shown_path());
     let roles = schema.iter().map(|column| common.role_of(column)).collect();
-    let options = given.for_run();
+    let (is_saved, options) = (given.is_saved, given.for_run());
     Ok(Rc::new(FileSource {
         id,
         name,
         format,
         options,
+        is_saved,
         schema,
         roles,
         partitions,

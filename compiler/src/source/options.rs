@@ -27,6 +27,8 @@ pub(super) struct Given {
     exprs: Vec<(String, Expr)>,
     /// Those whose value is known.
     pub known: Options,
+    /// See [`FileSource::is_saved`](crate::plan::FileSource::is_saved).
+    pub is_saved: bool,
     pub span: Span,
 }
 
@@ -42,7 +44,7 @@ impl Given {
         host: &dyn Host,
         span: Span,
     ) -> Result<Given> {
-        let mut given = Given { exprs: Vec::new(), known: Options::default(), span };
+        let mut given = Given { exprs: Vec::new(), known: Options::default(), is_saved: false, span };
         for (name, expr) in exprs {
             if given.has(&name) {
                 let message = format!("the option {} is given twice", quoted(&name));
@@ -84,6 +86,14 @@ impl Given {
         self.exprs.retain(|(given, _)| !given.eq_ignore_ascii_case(name));
         self.exprs.push((name.to_owned(), expr));
         self.known.set(name, value);
+    }
+
+    /// Notes that the host has saved the pipe which was looked at. The program reads that copy, unless it was a sample.
+    pub fn read_saved_pipe(&mut self) {
+        if !self.has("sample") {
+            self.set("path", STANDARD_INPUT);
+            self.is_saved = true;
+        }
     }
 
     pub fn set_default(&mut self, name: &str, value: &str) {

@@ -2,7 +2,7 @@
 
 use sparkql_runtime::{
     Column, Error, Options,
-    scan::{INFERRED_SCHEMA, Listing, STANDARD_INPUT, Survey},
+    scan::{INFERRED_SCHEMA, Listing, Survey},
     store::Service,
 };
 
@@ -27,7 +27,7 @@ pub(super) fn survey(
         match infer::spooled(listing, host, span)? {
             Some(copy) => {
                 options.set("path", &copy.to_string_lossy());
-                given.set("path", STANDARD_INPUT);
+                given.read_saved_pipe();
             }
             None => key = infer::key_for(&connector, &options, &listing.files),
         }

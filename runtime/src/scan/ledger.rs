@@ -5,7 +5,6 @@
 
 use std::{collections::BTreeMap, io, sync::Mutex};
 
-pub(super) use super::tally::Spotted;
 use super::{File, ReadOptions, file::unreadable, rejects::Rejects, tally::Tally, task};
 use crate::{
     Context, Error, Result, Worker,

@@ -10,7 +10,7 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use super::ledger::Spotted;
+use super::tally::Spotted;
 use crate::{
     Error, Result,
     json::write_string,
