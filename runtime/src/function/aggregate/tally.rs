@@ -18,9 +18,12 @@ use crate::{
 pub struct Tally {
     /// For each value a [`Head`], and then its canonical spelling.
     entries: Writer,
-    /// Where each entry starts. Most groups have too few to need it.
-    starts: Option<Box<HashTable<usize>>>,
+    /// Most groups have too few entries to need it.
+    starts: Option<Box<Starts>>,
 }
+
+/// The hash of each entry's value, and where the entry starts.
+type Starts = HashTable<(u64, usize)>;
 
 /// The count, the row and the place in that row's array where the value first came, and the value's length.
 type Head = [[u8; 8]; 4];
@@ -153,19 +156,23 @@ impl Tally {
 }
 
 /// Where the entry of `value` starts. If it has none, its entry must be the next.
-fn find_or_note(starts: &mut Option<Box<HashTable<usize>>>, entries: &[u8], value: &[u8]) -> Option<usize> {
+fn find_or_note(starts: &mut Option<Box<Starts>>, entries: &[u8], value: &[u8]) -> Option<usize> {
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
     if entries.len() <= FEW_BYTES {
         return Entry::all(entries).find(|(_, entry)| entry.value == value).map(|(start, _)| start);
     }
-    let hash_at = |&start: &usize| HASHER.hash_one(Entry::at(entries, start).value);
+    let hash_of = |&(hash, _): &(u64, usize)| hash;
     let starts = starts.get_or_insert_with(|| {
         let mut starts = HashTable::with_capacity(Entry::all(entries).count() + 1);
-        Entry::all(entries).for_each(|(start, _)| drop(starts.insert_unique(hash_at(&start), start, hash_at)));
+        for (start, entry) in Entry::all(entries) {
+            let hash = HASHER.hash_one(entry.value);
+            starts.insert_unique(hash, (hash, start), hash_of);
+        }
         Box::new(starts)
     });
-    let is_it = |&start: &usize| Entry::at(entries, start).value == value;
-    let start = *starts.entry(HASHER.hash_one(value), is_it, hash_at).or_insert(entries.len()).get();
+    let hash = HASHER.hash_one(value);
+    let is_it = |&(known, start): &(u64, usize)| known == hash && Entry::at(entries, start).value == value;
+    let (_, start) = *starts.entry(hash, is_it, hash_of).or_insert((hash, entries.len())).get();
     (start < entries.len()).then_some(start)
 }
 

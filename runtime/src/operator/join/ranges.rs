@@ -55,8 +55,9 @@ pub(super) struct Indexes(Mutex<ByRows<Made>>);
 
 /// Each row is known by its offset among those of its key.
 struct Index {
-    /// In order, each with its row.
-    lows: Vec<(i128, usize)>,
+    /// In order.
+    lows: Vec<i128>,
+    rows: Vec<usize>,
     /// The same rows' highs, and then levels that each have the greatest of every [`FAN`] in the last.
     highs: Vec<Vec<i128>>,
     _held: Reservation,
@@ -121,24 +122,24 @@ impl Index {
             if let [Some(low), Some(high)] =
                 ends(Reader::new(row), &arena).unwrap_or([Some(i128::MIN), Some(i128::MAX)])
             {
-                entries.push(((low, offset), high));
+                entries.push((low, offset, high));
             }
             offset += size_of::<u32>() + row.len();
         }
         entries.sort_unstable();
-        let (lows, highs): (_, Vec<_>) = entries.into_iter().unzip();
+        let (lows, rows, highs): (_, _, Vec<_>) = entries.into_iter().collect();
         let greatest = |level: &Vec<i128>| {
             let groups = level.as_chunks::<FAN>().0;
             (!groups.is_empty()).then(|| groups.iter().filter_map(|group| group.iter().max().copied()).collect())
         };
-        Some(Index { lows, highs: std::iter::successors(Some(highs), greatest).collect(), _held: held })
+        Some(Index { lows, rows, highs: std::iter::successors(Some(highs), greatest).collect(), _held: held })
     }
 
     fn find(&self, most_low: i128, least_high: i128) -> impl Iterator<Item = usize> {
-        let mut end = self.lows.partition_point(|&(low, _)| low <= most_low);
+        let mut end = self.lows.partition_point(|&low| low <= most_low);
         std::iter::from_fn(move || {
             end = self.last_reaching(0, end, least_high)?;
-            Some(self.lows[end].1)
+            Some(self.rows[end])
         })
     }
 
