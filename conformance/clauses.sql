@@ -1038,3 +1038,68 @@ SELECT count(*) FROM range(3) GROUP BY ();
 -- case: parse-json-of-a-number
 SELECT parse_json(1);
 -- error: DATATYPE_MISMATCH
+
+-- setup
+-- case: asof-join-is-refused
+SELECT * FROM range(2) a LEFT ASOF JOIN range(2) b MATCH_CONDITION (a.id >= b.id);
+-- error: UNSUPPORTED_FEATURE
+
+-- case: bin-by-is-refused
+SELECT * FROM (SELECT TIMESTAMP '2031-01-01' a, TIMESTAMP '2031-01-02' b, 6D v)
+BIN BY (RANGE a TO b BIN WIDTH INTERVAL '8' HOUR DISTRIBUTE UNIFORM (v));
+-- error: UNSUPPORTED_FEATURE
+
+-- case: block-sample-is-refused
+SELECT * FROM range(2) TABLESAMPLE SYSTEM (50 PERCENT);
+-- error: PARSE_SYNTAX_ERROR
+
+-- case: bernoulli-sample-and-its-words-as-names
+SELECT bin.id AS asof, transform(array(id), system -> system + 1) AS transform FROM range(2) TABLESAMPLE BERNOULLI (100 PERCENT) bin;
+-- error: PARSE_SYNTAX_ERROR
+
+-- case: pipe-select-groups
+FROM range(5) |> SELECT id % 2 AS odd, sum(id) AS total GROUP BY ROLLUP(id % 2) |> WHERE total > 4;
+-- schema: struct<odd:bigint,total:bigint>
+-- row: [0, 6]
+-- row: [null, 10]
+
+-- case: pipe-aggregate-refuses-all
+FROM range(5) |> AGGREGATE count(*) GROUP BY ALL;
+-- error: UNSUPPORTED_FEATURE
+
+-- case: identifier-of-variables
+CREATE TEMP VIEW sales_2031 AS SELECT 4 AS net, 5 AS gross;
+DECLARE yr = '2031';
+DECLARE measure = 'net';
+SET VAR measure = 'gr' || 'oss';
+SELECT IDENTIFIER(measure), IDENTIFIER(concat('s.', 'net')) + 1 FROM IDENTIFIER('sales_' || session.yr) s;
+-- schema: struct<gross:int,(net + 1):int>
+-- row: [5, 5]
+
+-- case: set-does-not-change-a-variable
+DECLARE level = 1;
+SET level = 2;
+SELECT level;
+-- error: UNSUPPORTED_FEATURE
+
+-- case: view-follows-a-replaced-function
+CREATE TEMP FUNCTION fee(x INT) RETURN x + 1;
+CREATE TEMP VIEW fees AS SELECT fee(10) AS due;
+CREATE OR REPLACE TEMP FUNCTION fee(x INT) RETURN x + 2;
+SELECT * FROM fees;
+-- schema: struct<due:int>
+-- row: [12]
+
+-- case: built-in-function-comes-first
+CREATE TEMP FUNCTION mask(x STRING) RETURN '***';
+SELECT mask('Ab') AS plain, session.mask('Ab') AS own;
+-- schema: struct<plain:string,own:string>
+-- row: ["Xx", "***"]
+
+-- case: window-of-windows-in-the-select-list
+SELECT window(window, '1 day').start AS day, sum(n) AS n
+FROM (SELECT window, count(*) AS n FROM (SELECT timestamp_seconds(id * 30000) AS at FROM range(5)) GROUP BY window(at, '1 hour'))
+GROUP BY window(window, '1 day');
+-- schema: struct<day:timestamp,n:bigint>
+-- row: ["1970-01-01T00:00:00.000000Z", 3]
+-- row: ["1970-01-02T00:00:00.000000Z", 2]

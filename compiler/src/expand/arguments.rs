@@ -69,8 +69,8 @@ pub fn cast_columns(query: Query, name: &Ident, columns: &[ColumnDefinition]) ->
     }
     let span = query.span;
     let item = |column: &ColumnDefinition| Item {
-        expr: cast(Expr::name(column.name.clone()), Some(column.ty)),
         aliases: vec![column.name.clone()],
+        ..cast(Expr::name(column.name.clone()), Some(column.ty)).into()
     };
     let names = columns.iter().map(|column| column.name.clone()).collect();
     let rows = Relation::subquery(query, false).with_alias(name.clone(), names);

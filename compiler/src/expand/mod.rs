@@ -5,20 +5,24 @@
 
 mod arguments;
 mod columns;
+mod identifiers;
 mod native;
 mod ordinals;
 mod substitute;
+mod views;
 
 use std::{collections::HashMap, rc::Rc};
 
 pub use self::native::Macros;
-use self::native::Native;
+use self::{identifiers::Identifiers, native::Native, views::Views};
 use crate::{
     Diagnostic, Result,
     syntax::{
         Alias, Body, Call, Expr, ExprKind, Ident, IfExists, Item, MAX_CHAIN, MAX_NESTING, Name, Object, Part, Query,
-        Relation, RelationKind, Rewriter, Routine, RoutineBody, Script, StatementKind, Tree, with_large_stack,
+        Relation, RelationKind, Rewriter, Routine, RoutineBody, Script, Statement, StatementKind, Tree,
+        with_large_stack,
     },
+    typing::is_built_in,
 };
 
 /// How many expressions the macros of one script can make. Each level of macros can double the number.
@@ -27,21 +31,29 @@ const MAX_SIZE: usize = 1_000_000;
 /// As deep as the parser lets a tree be.
 const MAX_DEPTH: usize = MAX_CHAIN + 4 * MAX_NESTING;
 
-/// Expands the script's own macros and functions, those in `macros`, and `all_columns_except`. No definition is left.
+/// Expands the script's own macros and functions, those in `macros`, `all_columns_except` and `IDENTIFIER`. No
+/// definition is left.
 pub fn expand(script: Script, macros: &Macros) -> Result<Script> {
     with_large_stack(|| {
         let mut expander = Expander { macros, routines: HashMap::new(), active: Vec::new(), depth: 0, room: MAX_SIZE };
-        let mut statements = Vec::new();
+        let (mut statements, mut identifiers, mut views) = (Vec::new(), Identifiers::default(), Views::default());
         for mut statement in script.statements {
+            identifiers.expand(&mut statement)?;
             match statement.kind {
-                StatementKind::CreateRoutine(routine) => expander.define(*routine)?,
+                StatementKind::CreateRoutine(routine) => {
+                    let is_function = !routine.is_macro;
+                    expander.define(*routine)?;
+                    if is_function {
+                        statements.extend(views.replacements(|view| expander.statement(view).ok()));
+                    }
+                }
                 StatementKind::Drop { object: Object::Routine, name, if_exists } => {
                     expander.forget(&name, if_exists)?
                 }
                 _ => {
-                    statement.walk_mut(&mut expander)?;
-                    columns::expand(&mut statement)?;
-                    statements.push(statement);
+                    let expanded = expander.statement(&statement)?;
+                    views.note(statement, &expanded);
+                    statements.push(expanded);
                 }
             }
         }
@@ -66,6 +78,15 @@ enum Definition<'m> {
 }
 
 impl<'m> Expander<'m> {
+    fn statement(&mut self, written: &Statement) -> Result<Statement> {
+        let mut statement = written.clone();
+        // An expansion that failed may have left these behind.
+        (self.active, self.depth) = (Vec::new(), 0);
+        statement.walk_mut(self)?;
+        columns::expand(&mut statement)?;
+        Ok(statement)
+    }
+
     fn define(&mut self, routine: Routine) -> Result<()> {
         arguments::check_parameters(&routine)?;
         let name = &routine.name;
@@ -96,6 +117,14 @@ impl<'m> Expander<'m> {
             .cloned()
             .map(Definition::Sql)
             .or_else(|| self.macros.get(&name).map(Definition::Native))
+    }
+
+    /// A macro hides one of Spark's functions, but a SQL function is hidden by it unless the call says `session.`.
+    fn called(&self, call: &Call) -> Option<Definition<'m>> {
+        self.find(&call.name).filter(|definition| {
+            let is_function = matches!(definition, Definition::Sql(routine) if !routine.is_macro);
+            !is_function || call.in_session || !is_built_in(&call.name.text)
+        })
     }
 
     /// Starts on the expansion of `call`, whose arguments have been expanded.
@@ -145,7 +174,7 @@ impl<'m> Expander<'m> {
     fn expand_expr(&mut self, expr: &mut Expr) -> Result<()> {
         expr.walk_children_mut(self)?;
         let ExprKind::Call(call) = &expr.kind else { return Ok(()) };
-        let Some(definition) = self.find(&call.name) else { return Ok(()) };
+        let Some(definition) = self.called(call) else { return Ok(()) };
         self.enter(call)?;
         let expansion = match definition {
             Definition::Native(Native::Scalar(make)) => Some(native::placed(make(call)?, expr.span)),
@@ -166,7 +195,7 @@ impl<'m> Expander<'m> {
     fn expand_relation(&mut self, relation: &mut Relation) -> Result<()> {
         relation.walk_children_mut(self)?;
         let RelationKind::Function { call, lateral } = &relation.kind else { return Ok(()) };
-        let Some(definition) = self.find(&call.name) else { return Ok(()) };
+        let Some(definition) = self.called(call) else { return Ok(()) };
         self.enter(call)?;
         let expansion = match definition {
             Definition::Native(Native::Table(make)) => Some(native::placed(make(call)?, relation.span)),
@@ -186,15 +215,10 @@ impl<'m> Expander<'m> {
         Ok(())
     }
 
-    /// Spark names a column for the call of a SQL function, not for its body.
-    fn name_column(&self, item: &mut Item) {
-        if let (ExprKind::Call(call), []) = (&item.expr.kind, item.aliases.as_slice())
-            && matches!(self.find(&call.name), Some(Definition::Sql(routine)) if !routine.is_macro)
-        {
-            let spell = |argument: &Expr| argument.as_string().map_or_else(|| argument.to_string(), str::to_owned);
-            let arguments: Vec<_> =
-                call.args.iter().chain(call.named.iter().map(|(_, value)| value)).map(spell).collect();
-            item.aliases.push(Ident::new(format!("{}({})", call.name.text, arguments.join(", ")), item.expr.span));
+    fn keep_unexpanded(&self, item: &mut Item) {
+        let is_function = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if matches!(self.called(call), Some(Definition::Sql(routine)) if !routine.is_macro));
+        if item.aliases.is_empty() && item.expr.exists(is_function) {
+            item.unexpanded = Some(Box::new(item.expr.clone()));
         }
     }
 }
@@ -212,7 +236,7 @@ impl Rewriter for Expander<'_> {
 
     fn query(&mut self, query: &mut Query) -> Result<()> {
         if let Body::Select(select) = &mut query.body {
-            select.items.iter_mut().for_each(|item| self.name_column(item));
+            select.items.iter_mut().for_each(|item| self.keep_unexpanded(item));
         }
         self.deeper(|expander| ordinals::keeping_values(query, |query| query.walk_children_mut(expander)))
     }

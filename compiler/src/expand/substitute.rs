@@ -143,7 +143,10 @@ impl<'r> Substitution<'r> {
     fn bound_table(&self) -> Option<Relation> {
         let bound = self.routine.parameters.iter().zip(&self.arguments).filter(|(_, argument)| argument.is_bound);
         let items: Vec<_> = bound
-            .map(|(parameter, argument)| Item { expr: argument.value.clone(), aliases: vec![parameter.name.clone()] })
+            .map(|(parameter, argument)| Item {
+                aliases: vec![parameter.name.clone()],
+                ..argument.value.clone().into()
+            })
             .collect();
         let row = (!items.is_empty()).then(|| Query::select(items, None, self.table.span))?;
         Some(Relation::subquery(row, false).with_alias(self.table.clone(), Vec::new()))

@@ -108,6 +108,8 @@ pub struct Block<'b, 'a> {
     pub derived: Derived,
     /// The outer columns that each subquery reads, which are part of its automatic name.
     pub correlations: HashMap<*const syntax::Query, Vec<&'static str>>,
+    /// The type of each node so far, on which an automatic name can depend too.
+    pub types: HashMap<*const syntax::Expr, Type>,
 }
 
 impl<'a> Resolver<'a> {
@@ -129,6 +131,7 @@ impl<'a> Resolver<'a> {
             time_window: None,
             derived: Derived::default(),
             correlations: HashMap::new(),
+            types: HashMap::new(),
         }
     }
 
@@ -304,6 +307,10 @@ impl Scope for Block<'_, '_> {
             _ if generator::is_generator(&name) => return Err(generator::misplaced(&name, self.clause, span)),
             _ => return Ok(None),
         }))
+    }
+
+    fn note_type(&mut self, expr: &syntax::Expr, ty: Type) {
+        self.types.insert(ptr::from_ref(expr), ty);
     }
 
     fn column(&mut self, name: &Name) -> Result<Expr> {

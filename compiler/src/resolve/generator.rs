@@ -129,7 +129,9 @@ impl Block<'_, '_> {
             Generator::JsonTable { text, path, columns, fails } => {
                 let rows = self.json_rows(text, path, *fails, span)?;
                 let (plan, ordinality, row) = self.numbered(rows, outer)?;
-                self.projected(plan, self.json_columns(columns, &ordinality, &row)?)
+                let Query { plan, columns: cells } =
+                    self.projected(plan, [("cells".to_owned(), self.json_cells(columns, row)?)]);
+                self.projected(plan, self.json_columns(columns, &ordinality, &Expr::column(cells[0], span))?)
             }
         };
         Ok(query.into())

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Result, plan,
     syntax::{
-        self, BinaryOp, Call, Expr, ExprKind, FrameBound, FrameUnit, Ident, Literal, Name, PathStep, UnaryOp,
+        self, BinaryOp, Call, Expr, ExprKind, FrameBound, FrameUnit, Ident, Literal, Name, PathStep, Tree, UnaryOp,
         with_stack,
     },
     typing,
@@ -27,6 +27,12 @@ const DEFAULTS: &[(&[&str], usize, &[&str])] = &[
     (&["regexp_extract", "regexp_extract_all", "locate", "position", "percentile"], 2, &["1"]),
     (&["regexp_instr"], 2, &["0"]),
     (&["lpad", "rpad"], 2, &[" "]),
+    (&["instr"], 3, &["1"]),
+    (&["hmac"], 2, &["SHA-256"]),
+    (&["variant_strip_nulls"], 1, &["true"]),
+    (&["make_dt_interval"], 0, &["0", "0", "0", "0.000000"]),
+    (&["make_ym_interval"], 0, &["0", "0"]),
+    (&["array_sort"], 1, &[NULLS_LAST]),
     (&["replace"], 2, &[""]),
     (&["sentences"], 1, &["", ""]),
     (&["mask"], 1, &["X", "x", "n", "NULL"]),
@@ -44,12 +50,19 @@ const DEFAULTS: &[(&[&str], usize, &[&str])] = &[
     (&["make_interval", "try_make_interval"], 0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
 ];
 
+/// The comparator of an `array_sort` that is given none.
+const NULLS_LAST: &str = "lambdafunction((IF(((namedlambdavariable() IS NULL) AND (namedlambdavariable() IS NULL)), 0, \
+    (IF((namedlambdavariable() IS NULL), 1, (IF((namedlambdavariable() IS NULL), -1, \
+    (IF((namedlambdavariable() < namedlambdavariable()), -1, (IF((namedlambdavariable() > namedlambdavariable()), 1, 0)))))))))), \
+    namedlambdavariable(), namedlambdavariable())";
+
 /// Functions that show only this many arguments.
 const SHORTENED: &[(&[&str], usize)] = &[
     (&["first", "first_value", "last", "last_value", "any_value", "approx_count_distinct", "mode"], 1),
     (&["from_json", "from_csv", "to_json", "to_csv", "schema_of_json", "schema_of_csv"], 1),
     (&["variant_get", "try_variant_get"], 2),
     (&["rank", "dense_rank", "percent_rank"], 0),
+    (&["try_make_timestamp"], 6),
 ];
 
 const IN_CAPITALS: &[&str] = &[
@@ -176,8 +189,8 @@ impl Printer<'_, '_, '_> {
             ExprKind::Parameter(name) => format!(":{}", name.text),
             ExprKind::Name(name) => self.name(name)?,
             ExprKind::Star { .. } => self.list([expr])?.join(", "),
-            ExprKind::Field { base, name } => format!("{}.{}", self.expr(base)?, name.text),
-            ExprKind::Subscript { base, index } => match (index.as_string(), self.type_of(base)?) {
+            ExprKind::Field { base, name } => field(&self.expr(base)?, self.type_of(base), name),
+            ExprKind::Subscript { base, index } => match (index.as_string(), self.type_of(base)) {
                 (Some(field), Some(Type::Struct(_) | Type::Array(Type::Struct(_)))) => {
                     format!("{}.{field}", self.expr(base)?)
                 }
@@ -213,6 +226,22 @@ impl Printer<'_, '_, '_> {
                     Some(escape) => format!("{value} LIKE {pattern} ESCAPE '{escape}'"),
                     None => format!("{value} LIKE {pattern}"),
                 }
+            }
+            ExprKind::LikeMany { value, patterns, all, negated, ignore_case } => {
+                let (value, not) = (self.expr(value)?, if *negated { "not" } else { "" });
+                if !patterns.exists(|part: &Expr| matches!(part.kind, ExprKind::Name(_))) {
+                    let value = if *ignore_case { format!("lower({value})") } else { value };
+                    return Ok(format!("{not}like{}({value})", if *all { "all" } else { "any" }));
+                }
+                let tests = self.list(patterns)?.into_iter().map(|pattern| {
+                    let test = if *ignore_case {
+                        format!("ilike({value}, {pattern})")
+                    } else {
+                        format!("{value} LIKE {pattern}")
+                    };
+                    if *negated { format!("(NOT {test})") } else { test }
+                });
+                tests.reduce(|a, b| format!("({a} {} {b})", if *all { "AND" } else { "OR" })).unwrap_or_default()
             }
             ExprKind::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())?
@@ -252,22 +281,8 @@ impl Printer<'_, '_, '_> {
         Ok(list)
     }
 
-    /// The type of `expr`, where that takes no more than a look.
-    fn type_of(&mut self, expr: &Expr) -> Result<Option<Type>> {
-        Ok(match &expr.kind {
-            ExprKind::Name(name) if !self.is_variable(name) => self
-                .block
-                .find(&name.parts)?
-                .map(|(found, _)| found.value(&name.parts))
-                .transpose()?
-                .map(|value| value.ty),
-            ExprKind::Literal(_) => Some(typing::expr(self.block, expr)?.ty),
-            ExprKind::Cast { ty, .. } => Some(*ty),
-            ExprKind::Call(call) if ["current_date", "to_date", "date"].iter().any(|name| call.name.is(name)) => {
-                Some(Type::Date)
-            }
-            _ => None,
-        })
+    fn type_of(&self, expr: &Expr) -> Option<Type> {
+        self.block.types.get(&std::ptr::from_ref(expr)).copied()
     }
 
     fn is_variable(&self, name: &Name) -> bool {
@@ -301,7 +316,10 @@ impl Printer<'_, '_, '_> {
                 .fold(LAMBDA_VARIABLE.to_owned(), |base, field| format!("{base}.{}", field.text)));
         }
         let Some((found, origin)) = self.block.find(parts)? else {
-            return Ok(bare_function(name).map_or_else(|| dotted(parts), |function| format!("{function}()")));
+            if let Some(function) = bare_function(name) {
+                return Ok(format!("{function}()"));
+            }
+            return Ok(self.variable(name)?.unwrap_or_else(|| dotted(parts)));
         };
         let column = found.attribute.column.name;
         let mut text = match (origin, found.attribute.qualifier) {
@@ -311,12 +329,31 @@ impl Printer<'_, '_, '_> {
             (Origin::Local, _) => column.to_owned(),
         };
         for end in found.parts..parts.len() {
-            text = match found.value(&parts[..end])?.ty {
-                Type::Map(..) => format!("{text}[{}]", parts[end].text),
-                _ => format!("{text}.{}", parts[end].text),
-            };
+            text = field(&text, Some(found.value(&parts[..end])?.ty), &parts[end]);
         }
         Ok(text)
+    }
+
+    /// A variable is shown with its value.
+    fn variable(&mut self, name: &Name) -> Result<Option<String>> {
+        let (Some(only), Some(value)) = (name.single(), self.block.resolver.variable(name)?) else { return Ok(None) };
+        if value.ty.is_nested() || value.as_literal().is_none() {
+            return Ok(None);
+        }
+        let spelled = self.block.spelled(&Expr::name(name.clone()))?;
+        let text = if let Some(plan::Literal::Str(text)) = &spelled { text.clone() } else { "NULL".to_owned() };
+        let literal = match value.ty {
+            ty if spelled == Some(plan::Literal::Null) => format!("CAST(NULL AS {})", ty.sql()),
+            Type::String => format!("'{text}'"),
+            Type::Date | Type::Timestamp | Type::TimestampNtz => format!("{} '{text}'", value.ty.sql()),
+            Type::TinyInt => text + "Y",
+            Type::SmallInt => text + "S",
+            Type::BigInt => text + "L",
+            Type::Double => text + "D",
+            Type::Decimal(..) => text + "BD",
+            _ => text,
+        };
+        Ok(Some(format!("variablereference(system.session.{}={literal})", folded(&only.text))))
     }
 
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Result<String> {
@@ -324,7 +361,7 @@ impl Printer<'_, '_, '_> {
         Ok(match op {
             BinaryOp::Concat => format!("concat({a}, {b})"),
             BinaryOp::NotEqual => format!("(NOT ({a} = {b}))"),
-            BinaryOp::Add | BinaryOp::Subtract => sum(op, (&a, self.type_of(left)?), (&b, self.type_of(right)?)),
+            BinaryOp::Add | BinaryOp::Subtract => sum(op, (&a, self.type_of(left)), (&b, self.type_of(right))),
             _ => format!("({a} {} {b})", op.symbol()),
         })
     }
@@ -364,18 +401,15 @@ impl Printer<'_, '_, '_> {
     }
 
     fn call(&mut self, call: &Call) -> Result<String> {
-        let mut name = folded(&call.name.text);
-        if let ("to_char" | "to_varchar", [value, _]) = (name.as_str(), call.args.as_slice())
-            && let Some(Type::Date | Type::Timestamp | Type::TimestampNtz) = self.type_of(value)?
-        {
-            name = "date_format".to_owned();
-        }
+        let name = folded(&call.name.text);
         let counts_rows =
             name == "count" && !call.distinct && matches!(call.args[..], [Expr { kind: ExprKind::Star { .. }, .. }]);
         let given = call.args.iter().chain(call.named.iter().map(|(_, value)| value));
         let mut args = if counts_rows { vec!["1".to_owned()] } else { self.list(given)? };
-        if let Some((_, required, defaults)) = DEFAULTS.iter().find(|(names, ..)| names.contains(&name.as_str())) {
-            let given = args.len().saturating_sub(*required);
+        let name = self.overload(&name, call, &mut args).to_owned();
+        if let Some((_, required, defaults)) = DEFAULTS.iter().find(|(names, ..)| names.contains(&name.as_str()))
+            && let Some(given) = args.len().checked_sub(*required)
+        {
             args.extend(defaults.iter().skip(given).map(|&default| default.to_owned()));
         }
         if let Some(&(_, shown)) = SHORTENED.iter().find(|(names, _)| names.contains(&name.as_str())) {
@@ -405,6 +439,34 @@ impl Printer<'_, '_, '_> {
             text += &format!(" OVER ({})", self.window(&name, &args, over)?);
         }
         Ok(text)
+    }
+
+    /// The function that Spark picks for `call` by its arguments, with `args` made into that function's.
+    fn overload<'n>(&self, name: &'n str, call: &Call, args: &mut Vec<String>) -> &'n str {
+        let types: Vec<_> = call.args.iter().map(|arg| self.type_of(arg)).collect();
+        match (name, types.as_slice()) {
+            ("to_char" | "to_varchar", [Some(Type::Date | Type::Timestamp | Type::TimestampNtz), _]) => {
+                return "date_format";
+            }
+            ("to_char" | "to_varchar", [Some(Type::Binary), _]) => {
+                let Some(format) = ["base64", "hex"].into_iter().find(|format| args[1] == *format) else {
+                    return "decode";
+                };
+                args.truncate(1);
+                return if name == "to_char" { format } else { name };
+            }
+            ("string_agg", _) if !call.within_group.is_empty() => return "listagg",
+            ("to_varchar", _) => return "to_char",
+            ("lpad" | "rpad", [Some(Type::Binary), _]) => args.push("X'00'".to_owned()),
+            ("time_bucket", [_, Some(ty)]) => {
+                let ty = if *ty == Type::TimestampNtz { *ty } else { Type::Timestamp };
+                args.push(format!("{} '1970-01-01 00:00:00'", ty.sql()));
+            }
+            ("convert_timezone", [_, _]) => args.insert(0, "current_timezone()".to_owned()),
+            ("assert_true", [_]) => args.push(format!("'{}' is not true!", args[0])),
+            _ => {}
+        }
+        name
     }
 
     /// Unless `in_full`, only what is not the default is shown.
@@ -481,9 +543,16 @@ fn sum(op: BinaryOp, (a, left): (&str, Option<Type>), (b, right): (&str, Option<
             let days = format!("extractansiintervaldays({b})");
             format!("date_add({a}, {})", if adds { days } else { format!("(- {days})") })
         }
+        (_, Some(Type::Date | Type::Timestamp | Type::TimestampNtz)) if is_interval(left) => {
+            sum(op, (b, right), (a, left))
+        }
         _ if is_interval(right) && !is_interval(left) => format!("{a} {symbol} {b}"),
         _ => format!("({a} {symbol} {b})"),
     }
+}
+
+fn field(base: &str, ty: Option<Type>, name: &Ident) -> String {
+    if matches!(ty, Some(Type::Map(..))) { format!("{base}[{}]", name.text) } else { format!("{base}.{}", name.text) }
 }
 
 fn step(step: &PathStep) -> String {
@@ -511,7 +580,8 @@ fn applied(name: &str, args: &[String], distinct: bool) -> String {
         ("isnull", _) => format!("({list} IS NULL)"),
         ("isnotnull", _) => format!("({list} IS NOT NULL)"),
         ("like", [value, pattern]) => format!("{value} LIKE {pattern}"),
-        ("extract", [field, value]) => format!("extract({field} FROM {value})"),
+        ("extract" | "datepart", [field, value]) => format!("{name}({field} FROM {value})"),
+        ("positive", [value]) => format!("(+ {value})"),
         ("trim", [cut, value]) => format!("TRIM(BOTH {cut} FROM {value})"),
         ("ltrim", [cut, value]) => format!("TRIM(LEADING {cut} FROM {value})"),
         ("rtrim", [cut, value]) => format!("TRIM(TRAILING {cut} FROM {value})"),

@@ -120,20 +120,8 @@ impl Resolver<'_> {
 /// The type that holds all of `types` with no string read as something else. The error is the position of the first
 /// that does not fit, and the type of those before it.
 pub fn widest(types: impl IntoIterator<Item = Type>) -> Result<Type, (usize, Type)> {
-    types.into_iter().enumerate().try_fold(Type::Void, |before, (position, ty)| {
-        typing::common_type([before, ty])
-            .filter(|&wide| !reads_text(before, wide) && !reads_text(ty, wide))
-            .ok_or((position, before))
-    })
-}
-
-fn reads_text(from: Type, to: Type) -> bool {
-    match (from, to) {
-        (Type::Array(from), Type::Array(to)) => reads_text(*from, *to),
-        (Type::Map(key, value), Type::Map(to_key, to_value)) => {
-            reads_text(*key, *to_key) || reads_text(*value, *to_value)
-        }
-        (Type::Struct(from), Type::Struct(to)) => from.iter().zip(to).any(|(from, to)| reads_text(from.ty, to.ty)),
-        _ => from == Type::String && to != Type::String,
-    }
+    types
+        .into_iter()
+        .enumerate()
+        .try_fold(Type::Void, |before, (position, ty)| typing::plain_common_type(before, ty).ok_or((position, before)))
 }

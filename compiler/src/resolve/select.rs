@@ -169,7 +169,8 @@ impl Block<'_, '_> {
                 let value = typing::expr(self, &item.expr)?;
                 let found = if let ExprKind::Name(name) = &item.expr.kind { self.find(&name.parts)? } else { None };
                 let qualifier = found.and_then(|(found, _)| found.attribute.qualifier);
-                Ok(vec![Selected { name: intern_name(&self.column_name(&item.expr)?), value, qualifier }])
+                let name = self.column_name(item.unexpanded.as_deref().unwrap_or(&item.expr))?;
+                Ok(vec![Selected { name: intern_name(&name), value, qualifier }])
             }
             (None, _) => {
                 let message = "only a generator such as explode() can have several aliases";

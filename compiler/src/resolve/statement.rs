@@ -2,7 +2,7 @@
 
 use sparkql_runtime::Type;
 
-use super::{Resolver, block::Env, view::Entry};
+use super::{Resolver, block::Env, folded, view::Entry};
 use crate::{
     Diagnostic, Result, Span,
     plan::{self, Literal, Target},
@@ -48,6 +48,11 @@ impl<'a> Resolver<'a> {
             StatementKind::SetVariables(changes) => self.set_variables(changes),
             StatementKind::SetVariablesFrom { names, query } => self.set_variables_from(names, query),
             StatementKind::SetTimeZone(zone) => self.set_time_zone(zone.as_ref(), span),
+            StatementKind::Set { key, .. } if self.session.variables.contains_key(&folded(key)) => {
+                let message = format!("`{key}` is a variable, and SET changes only settings");
+                Err(Diagnostic::new("UNSUPPORTED_FEATURE.SET_VARIABLE_USING_SET", message, span)
+                    .with_help("write SET VAR"))
+            }
             StatementKind::Set { key, value } => self.session.settings.set(key, value, span),
             StatementKind::Reset(key) => {
                 self.session.settings.reset(key.as_deref());

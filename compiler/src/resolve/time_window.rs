@@ -90,7 +90,10 @@ impl Block<'_, '_> {
         }
         let may_make = self.clause == Clause::GroupBy || (self.clause == Clause::Select && name == "window");
         match &self.time_window {
-            Some(known) if known.time == time && known.shape == shape => Ok(Expr::column(known.column, span)),
+            // Where `window(window, ...)` is repeated, the inner name has come to mean the outer call.
+            Some(known) if (known.time == time || time.reads(known.column.id)) && known.shape == shape => {
+                Ok(Expr::column(known.column, span))
+            }
             Some(_) => {
                 let message = "a query can have only one time window";
                 Err(Diagnostic::new("MULTIPLE_TIME_WINDOW_EXPRESSIONS", message, span))

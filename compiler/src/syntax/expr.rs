@@ -173,6 +173,14 @@ pub enum ExprKind {
         escape: Option<char>,
         ignore_case: bool,
     },
+    /// `value [NOT] LIKE ANY (patterns)`, or with `ALL` or `ILIKE`.
+    LikeMany {
+        value: Box<Expr>,
+        patterns: Vec<Expr>,
+        all: bool,
+        negated: bool,
+        ignore_case: bool,
+    },
     /// `CASE [operand] WHEN a THEN b ... [ELSE otherwise] END`
     Case {
         operand: Option<Box<Expr>>,
@@ -311,6 +319,8 @@ impl BinaryOp {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub name: Ident,
+    /// `session.name(..)`
+    pub in_session: bool,
     pub args: Vec<Expr>,
     /// `name => value`. These follow the others.
     pub named: Vec<(Ident, Expr)>,
@@ -331,6 +341,7 @@ impl Call {
         let (named, within_group) = (Vec::new(), Vec::new());
         Call {
             name,
+            in_session: false,
             args,
             named,
             distinct: false,
@@ -357,11 +368,13 @@ impl Call {
 pub struct Item {
     pub expr: Expr,
     pub aliases: Vec<Ident>,
+    /// `expr` before its SQL functions were expanded. Spark names a column for their calls, not for their bodies.
+    pub unexpanded: Option<Box<Expr>>,
 }
 
 impl From<Expr> for Item {
     fn from(expr: Expr) -> Item {
-        Item { expr, aliases: Vec::new() }
+        Item { expr, aliases: Vec::new(), unexpanded: None }
     }
 }
 

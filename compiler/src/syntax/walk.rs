@@ -207,6 +207,7 @@ children! {
         Self::InList { value, list } => [value, list],
         Self::InQuery { value, query } => [value, query],
         Self::Like { value, pattern, .. } => [value, pattern],
+        Self::LikeMany { value, patterns, .. } => [value, patterns],
         Self::Case { operand, branches, otherwise } => [operand, branches, otherwise],
         Self::Struct(items) => [items],
         Self::Call(call) => [call],

@@ -8,7 +8,7 @@ use sparkql_runtime::{
 
 use super::{
     access::name_of,
-    coerce::{Strings, convert, implicit_cost, listed_types, same_shape, unexpected_type, wider},
+    coerce::{Widening, convert, implicit_cost, listed_types, same_shape, unexpected_type, wider},
     constant::{constant, small_constant},
     literal,
     pattern::Letters,
@@ -155,7 +155,10 @@ impl Call<'_> {
     fn weigh(&self, slots: &[Slot]) -> Option<(Letters, u32)> {
         let given = || slots.iter().filter_map(|&(parameter, at)| Some((parameter, &self.args[at?])));
         let mut letters = Letters::default();
-        given().try_for_each(|(parameter, arg)| letters.widen(&parameter.pattern, arg.ty))?;
+        let is_on_array =
+            matches!(slots.first(), Some((Parameter { pattern: Pattern::Array(_), repeats: false, .. }, _)));
+        let rules = if is_on_array { Widening::Plain } else { Widening::KeepStrings };
+        given().try_for_each(|(parameter, arg)| letters.widen(&parameter.pattern, arg.ty, rules))?;
         let cost = given().map(|(parameter, arg)| match (&parameter.pattern, &arg.op) {
             (Pattern::Lambda(..), Op::Lambda(_)) => Some(0),
             (_, Op::Lambda(_)) => None,
@@ -223,7 +226,7 @@ pub(super) fn no_named_arguments(name: &str, span: Span) -> Diagnostic {
 }
 
 fn only_widens(from: Type, to: Type) -> bool {
-    wider(from, to, Strings::Keep) == Some(to)
+    wider(from, to, Widening::KeepStrings) == Some(to)
 }
 
 /// A lambda names each of its parameters, but may leave out a last `INT`, which is an element's position. A bare
@@ -240,7 +243,7 @@ fn check_variables(lambda: &Expr, takes: &[Pattern]) -> Result<()> {
 /// Makes the body of `lambda` give what the signature says, or learns a letter from it.
 fn lambda_giving(mut lambda: Expr, gives: &Pattern, letters: &mut Letters) -> Result<Expr> {
     if matches!(*gives, Pattern::Letter { letter, .. } if letters.get(letter).is_none()) {
-        letters.widen(gives, lambda.ty);
+        letters.widen(gives, lambda.ty, Widening::KeepStrings);
         return Ok(lambda);
     }
     let wanted = letters.fill(gives);

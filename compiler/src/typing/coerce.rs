@@ -12,30 +12,41 @@ use crate::{
     plan::{Expr, OnFailure, Op},
 };
 
-/// Whether a string may give way to the other type, as it does in `coalesce` but not in `greatest`.
+/// Spark has several sets of rules for the type in which two others meet.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Strings {
-    Promote,
-    Keep,
+pub(super) enum Widening {
+    /// A string gives way to the other type, as in `coalesce`.
+    Full,
+    /// It does not, as in `greatest`.
+    KeepStrings,
+    /// Nor do an integer and a `FLOAT` make a `DOUBLE`. These rules are from before ANSI mode. `VALUES` and the
+    /// functions on arrays still have them.
+    Plain,
 }
 
 /// The type that all of `types` widen to, as in `coalesce` or `UNION`.
 pub fn common_type(types: impl IntoIterator<Item = Type>) -> Option<Type> {
-    types.into_iter().try_fold(Type::Void, |so_far, ty| wider(so_far, ty, Strings::Promote))
+    types.into_iter().try_fold(Type::Void, |so_far, ty| wider(so_far, ty, Widening::Full))
 }
 
-pub(super) fn wider(left: Type, right: Type, strings: Strings) -> Option<Type> {
+/// The type in which two cells of `VALUES` or of `UNPIVOT` meet.
+pub fn plain_common_type(left: Type, right: Type) -> Option<Type> {
+    wider(left, right, Widening::Plain)
+}
+
+pub(super) fn wider(left: Type, right: Type, rules: Widening) -> Option<Type> {
     use Type::*;
     Some(match (left, right) {
         _ if left == right => left,
         (Void, other) | (other, Void) => other,
-        (String, other) | (other, String) if strings == Strings::Promote => match other {
+        (String, other) | (other, String) if rules == Widening::Full => match other {
             _ if other.is_integer() => BigInt,
             _ if other.is_numeric() => Double,
             Boolean | Binary | Date | Timestamp | TimestampNtz | Variant => other,
             _ => return None,
         },
         _ if left.is_integer() && right.is_integer() => std::cmp::max_by_key(left, right, |&ty| decimal::shape(ty)),
+        (Float, other) | (other, Float) if other.is_integer() && rules == Widening::Plain => Float,
         (Float | Double, other) | (other, Float | Double) if other.is_numeric() => Double,
         _ if left.is_numeric() && right.is_numeric() => {
             let ((p1, s1), (p2, s2)) = (decimal::shape(left), decimal::shape(right));
@@ -47,12 +58,15 @@ pub(super) fn wider(left: Type, right: Type, strings: Strings) -> Option<Type> {
         _ if is_datetime(left) && is_datetime(right) => Timestamp,
         (YearMonth(a, b), YearMonth(c, d)) => YearMonth(a.min(c), b.max(d)),
         (DayTime(a, b), DayTime(c, d)) => DayTime(a.min(c), b.max(d)),
-        (Array(left), Array(right)) => Type::array(wider(*left, *right, strings)?),
+        (Array(left), Array(right)) => Type::array(wider(*left, *right, rules)?),
         // A key must not be read from a string, since no key may be null.
-        (Map(k1, v1), Map(k2, v2)) => Type::map(wider(*k1, *k2, Strings::Keep)?, wider(*v1, *v2, strings)?),
+        (Map(k1, v1), Map(k2, v2)) => {
+            let of_keys = if rules == Widening::Full { Widening::KeepStrings } else { rules };
+            Type::map(wider(*k1, *k2, of_keys)?, wider(*v1, *v2, rules)?)
+        }
         (Struct(left), Struct(right)) if left.len() == right.len() => {
             let field = |(left, right): (&Field, &Field)| {
-                let ty = wider(left.ty, right.ty, strings)?;
+                let ty = wider(left.ty, right.ty, rules)?;
                 same_name(left.name, right.name).then_some(Field { ty, ..*left })
             };
             Type::structure(left.iter().zip(right).map(field).collect::<Option<Vec<_>>>()?)

@@ -48,12 +48,17 @@ pub fn is_function(name: &str) -> bool {
     SpecialForm::named(name).is_some() || declares(scalars(), name)
 }
 
+/// Whether Spark has a function of this name.
+pub fn is_built_in(name: &str) -> bool {
+    SPARK_FUNCTIONS.split_whitespace().any(|known| known.eq_ignore_ascii_case(name))
+}
+
 pub(super) fn check_known(name: &str, span: Span) -> Result<()> {
     if is_function(name) {
         return Ok(());
     }
-    if let Some(known) = SPARK_FUNCTIONS.split_whitespace().find(|known| known.eq_ignore_ascii_case(name)) {
-        return Err(Diagnostic::unsupported(format!("the function `{known}`"), span));
+    if is_built_in(name) {
+        return Err(Diagnostic::unsupported(format!("the function `{}`", name.to_lowercase()), span));
     }
     let error = Diagnostic::new("UNRESOLVED_ROUTINE", format!("there is no function `{name}`"), span);
     Err(match nearest(name, SPARK_FUNCTIONS.split_whitespace()) {

@@ -18,9 +18,9 @@ mod walk;
 
 pub use access::{field, subscript};
 pub use bind::{Bound, bind, bind_named};
-pub use coerce::{cast, common_type, implicit_cast, is_orderable, same_shape, store_cast};
+pub use coerce::{cast, common_type, implicit_cast, is_orderable, plain_common_type, same_shape, store_cast};
 pub use constant::{constant, constant_integer, constant_options, constant_text, small_constant};
-pub use functions::{call, called, declares, is_function};
+pub use functions::{call, called, declares, is_built_in, is_function};
 pub use operator::compare;
 pub use signature::Signature;
 use sparkql_runtime::Type;
@@ -43,6 +43,9 @@ pub trait Scope {
     /// A first look at each node but a lambda's variable: `Some` for what the scope types itself, such as an aggregate,
     /// a window function or a generator.
     fn intercept(&mut self, expr: &syntax::Expr) -> Result<Option<Expr>>;
+
+    /// Tells the type that a node has been given.
+    fn note_type(&mut self, _expr: &syntax::Expr, _ty: Type) {}
 
     /// A column or a variable, with any fields after it (see [`field`]). If the error is `UNRESOLVED_COLUMN`, typing
     /// tries `current_date` and its like.

@@ -3,7 +3,7 @@
 use sparkql_runtime::{Decimal, Type, Unit, decimal};
 
 use super::{
-    coerce::{Strings, common_type, convert, is_datetime, is_interval, is_orderable, same_shape, unify, wider},
+    coerce::{Widening, common_type, convert, is_datetime, is_interval, is_orderable, same_shape, unify, wider},
     functions::declared,
 };
 use crate::{
@@ -23,8 +23,8 @@ pub fn comparable(left: Expr, right: Expr) -> Result<(Expr, Expr)> {
     let (left, right) = narrow_literals(left, right);
     let span = left.span.to(right.span);
     // Strings give way only at the top: two arrays must agree without that.
-    let strings = if left.ty.is_nested() { Strings::Keep } else { Strings::Promote };
-    let ty = if same_shape(left.ty, right.ty) { Some(left.ty) } else { wider(left.ty, right.ty, strings) };
+    let rules = if left.ty.is_nested() { Widening::KeepStrings } else { Widening::Full };
+    let ty = if same_shape(left.ty, right.ty) { Some(left.ty) } else { wider(left.ty, right.ty, rules) };
     let Some(ty) = ty else {
         let message = format!("{} cannot be compared with {}", left.ty.sql(), right.ty.sql());
         let error = Diagnostic::new("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", message, span);
@@ -168,8 +168,9 @@ fn temporal(symbol: &str, left: Expr, right: Expr, span: Span) -> Result<Expr> {
     };
     let types = [left.ty, right.ty];
     let (first, second) = (reading(&left, right.ty), reading(&right, left.ty));
-    let not_days =
-        |ty: Type| !is_datetime(ty) && !is_interval(ty) && wider(ty, Type::Int, Strings::Keep) != Some(Type::Int);
+    let not_days = |ty: Type| {
+        !is_datetime(ty) && !is_interval(ty) && wider(ty, Type::Int, Widening::KeepStrings) != Some(Type::Int)
+    };
     if adds && (not_days(first) || not_days(second)) {
         let message = format!("`{symbol}` cannot take {} and {}", types[0].sql(), types[1].sql());
         return Err(Diagnostic::new("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", message, span));

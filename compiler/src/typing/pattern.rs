@@ -3,7 +3,7 @@
 use sparkql_runtime::{Field, Type, Unit, decimal};
 
 use super::{
-    coerce::{Strings, is_orderable, wider},
+    coerce::{Widening, is_orderable, wider},
     signature::{Kind, Pattern},
 };
 
@@ -17,16 +17,21 @@ impl Letters {
     }
 
     /// Widens the letters in `pattern` to take `ty`. `None` if they cannot.
-    pub fn widen(&mut self, pattern: &Pattern, ty: Type) -> Option<()> {
+    pub fn widen(&mut self, pattern: &Pattern, ty: Type, rules: Widening) -> Option<()> {
         match (pattern, ty) {
             (&Pattern::Letter { letter, .. }, _) => {
-                let widened = wider(self.get(letter).unwrap_or(Type::Void), ty, Strings::Keep)?;
+                let widened = wider(self.get(letter).unwrap_or(Type::Void), ty, rules)?;
                 self.0.push((letter, widened));
             }
-            (Pattern::Array(element), Type::Array(ty)) => self.widen(element, *ty)?,
-            (Pattern::Map(key, value), Type::Map(k, v)) => self.widen(key, *k).and(self.widen(value, *v))?,
+            (Pattern::Array(element), Type::Array(ty)) => self.widen(element, *ty, rules)?,
+            (Pattern::Map(key, value), Type::Map(k, v)) => {
+                self.widen(key, *k, rules).and(self.widen(value, *v, rules))?
+            }
             (Pattern::Struct(patterns), Type::Struct(fields)) => {
-                patterns.iter().zip(fields).try_for_each(|((_, pattern), field)| self.widen(pattern, field.ty))?;
+                patterns
+                    .iter()
+                    .zip(fields)
+                    .try_for_each(|((_, pattern), field)| self.widen(pattern, field.ty, rules))?;
             }
             _ => {}
         }

@@ -80,16 +80,22 @@ impl<'a> Walk<'a> {
     }
 
     fn expecting(&mut self, expr: &syntax::Expr, expected: Option<Type>) -> Result<Expr> {
+        let typed = stacker::maybe_grow(256 << 10, 4 << 20, || self.part(expr, expected))?;
+        self.scope.note_type(expr, typed.ty);
+        Ok(typed)
+    }
+
+    fn part(&mut self, expr: &syntax::Expr, expected: Option<Type>) -> Result<Expr> {
         if let ExprKind::Name(name) = &expr.kind
             && let Some(&variable) = self.variables.iter().rev().find(|each| name.parts[0].is(each.name))
         {
             let start = Expr::column(variable, name.parts[0].span);
             return name.parts[1..].iter().try_fold(start, |base, part| access::field(base, &part.text, expr.span));
         }
-        stacker::maybe_grow(256 << 10, 4 << 20, || match self.scope.intercept(expr)? {
+        match self.scope.intercept(expr)? {
             Some(typed) => Ok(typed),
             None => self.node(&expr.kind, expected, expr.span),
-        })
+        }
     }
 
     fn node(&mut self, kind: &ExprKind, expected: Option<Type>, span: Span) -> Result<Expr> {
@@ -143,9 +149,18 @@ impl<'a> Walk<'a> {
             ExprKind::InList { value, list } => self.in_list(value, list, span),
             ExprKind::InQuery { value, query } => self.in_query(value, query, span),
             ExprKind::Like { value, pattern, escape, ignore_case } => {
-                self.fixed([value, pattern], |[value, pattern]| {
-                    let escape = Expr::string(escape.unwrap_or('\\'), span);
-                    call(ids, if *ignore_case { "ilike" } else { "like" }, vec![value, pattern, escape], span)
+                self.fixed([value, pattern], |[value, pattern]| like(ids, value, pattern, *escape, *ignore_case, span))
+            }
+            ExprKind::LikeMany { value, patterns, all, negated, ignore_case } => {
+                self.operands([&**value].into_iter().chain(patterns), &|mut patterns| {
+                    once(ids, patterns.remove(0), |value| {
+                        let test = |pattern| like(ids, value.clone(), pattern, None, *ignore_case, span);
+                        let tests = patterns.into_iter().map(test).collect::<Result<Vec<_>>>()?;
+                        let tests = tests.into_iter().map(|test| if *negated { test.negated() } else { test });
+                        // The neutral term makes two of a single pattern.
+                        let terms = tests.chain([Expr::boolean(*all, span)]).collect();
+                        call(ids, if *all { "and" } else { "or" }, terms, span)
+                    })
                 })
             }
             ExprKind::Case { operand, branches, otherwise } => {
@@ -298,7 +313,7 @@ impl<'a> Walk<'a> {
 
     fn structure(&mut self, items: &[Item], span: Span) -> Result<Expr> {
         let mut fields = Vec::new();
-        for Item { expr, aliases } in items {
+        for Item { expr, aliases, .. } in items {
             if let ExprKind::Star { qualifier, except } = &expr.kind {
                 let columns = self.scope.star(qualifier, except, expr.span)?;
                 fields.extend(columns.into_iter().map(|(name, value)| (Field::new(name, value.ty), value)));
@@ -371,6 +386,11 @@ impl<'a> Walk<'a> {
         let (ty, span) = (body.ty, body.span);
         Ok(Expr::new(Op::Lambda(variables), vec![body], ty, span))
     }
+}
+
+fn like(ids: &Ids, value: Expr, pattern: Expr, escape: Option<char>, ignore_case: bool, span: Span) -> Result<Expr> {
+    let escape = Expr::string(escape.unwrap_or('\\'), span);
+    call(ids, if ignore_case { "ilike" } else { "like" }, vec![value, pattern, escape], span)
 }
 
 fn binary(ids: &Ids, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Result<Expr> {

@@ -87,7 +87,6 @@ fn spellings_mean_their_plain_forms() {
         ("-1::string", "CAST(-1 AS STRING)"),
         ("a -1", "a - 1"),
         ("a IS DISTINCT FROM b", "NOT a <=> b"),
-        ("a NOT LIKE ANY ('x', 'y')", "NOT a LIKE 'x' OR NOT a LIKE 'y'"),
         ("v:a[0].b::int", "CAST((v:['a'][0]['b']) AS INT)"),
         ("trim(LEADING 'x' FROM s)", "ltrim('x', s)"),
         ("date_add(hour, 1, t)", "timestampadd('hour', 1, t)"),

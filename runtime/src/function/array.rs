@@ -313,14 +313,14 @@ functions!(
     }
 
     /// The elements with a separator between them. Nulls are left out.
-    #[sql("array_join(ARRAY<STRING>, STRING) -> STRING")]
+    #[sql("array_join(ARRAY<STRING>, STRICT STRING) -> STRING")]
     #[example("array_join(array(1, NULL, 2), '-')", "1-2")]
     pub fn array_join<'a>(array: List, separator: &str, arena: &'a Arena) -> &'a str {
         separated(array.iter().filter_map(|element| element.get()), separator, arena)
     }
 
     /// The elements with a separator between them, and the last argument in place of each null.
-    #[sql("array_join(ARRAY<STRING>, STRING, STRING) -> STRING")]
+    #[sql("array_join(ARRAY<STRING>, STRICT STRING, STRICT STRING) -> STRING")]
     #[example("array_join(array(1, NULL), '-', '?')", "1-?")]
     pub fn array_join_with_nulls<'a>(array: List, separator: &str, null: &str, arena: &'a Arena) -> &'a str {
         separated(array.iter().map(|element| element.get().unwrap_or(null)), separator, arena)

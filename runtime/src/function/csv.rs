@@ -9,8 +9,8 @@ use crate::{
 };
 
 functions!(
-    #[sql("from_csv(STRING) -> ?")]
-    #[sql("from_csv(STRING, CONST ANY) -> ?")]
+    #[sql("from_csv(STRICT STRING) -> ?")]
+    #[sql("from_csv(STRICT STRING, CONST ANY) -> ?")]
     #[typed(|_| Ok(Type::Struct(&[])))]
     pub fn from_csv<'a>(
         text: &'a str,

@@ -4,7 +4,7 @@ use super::functions;
 use crate::{Arena, Result, Type, Value, datetime::Zone};
 
 functions!(
-    #[sql("from_json(STRING, CONST STRING) -> ?")]
+    #[sql("from_json(STRICT STRING, CONST STRING) -> ?")]
     #[typed(|_| Ok(Type::Variant))]
     pub fn from_json<'a>(
         text: &'a str,

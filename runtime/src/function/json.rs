@@ -1,6 +1,6 @@
 //! Functions on JSON that is held as text.
 
-use super::{Argument, NotNull, declare::configured, functions};
+use super::{Argument, NotNull, Prepare, declare::configured, functions};
 use crate::{
     Arena, Error, List, Result, Type, Typed, Value,
     datetime::{Digits, Zone},
@@ -27,7 +27,7 @@ functions!(
 
     /// The part of JSON text at a path such as `$.rows[0].id` or `$.rows[*].id`: a string as its text, and anything
     /// else as JSON. Null if nothing is there, or if the text or the path is wrong.
-    #[sql("get_json_object(STRING, STRING) -> STRING")]
+    #[sql("get_json_object(STRICT STRING, STRICT STRING) -> STRING")]
     #[example(r#"get_json_object('{"a": [{"b": "x"}]}', '$.a[0].b')"#, "x")]
     pub fn get_json_object<'a>(text: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> Option<&'a str> {
         path.select(parse(text, arena)?, arena)
@@ -80,18 +80,29 @@ functions!(
         Err(Error::new("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", message))
     }
 
-    /// A column of `JSON_TABLE`, before its cast.
-    #[sql("json_table_value(STRING, STRING) -> STRING")]
-    pub fn json_table_value<'a>(row: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> Option<&'a str> {
-        path.first(parse(row, arena)?).filter(|value| !value.is_null()).map(|value| json::to_exact_text(value, arena))
-    }
-
-    /// An `EXISTS` column of `JSON_TABLE`, before its cast.
-    #[sql("json_table_exists(STRING, STRING) -> BOOLEAN")]
-    pub fn json_table_exists<'a>(row: &'a str, path: &crate::json::Selector, arena: &'a Arena) -> bool {
-        parse(row, arena).and_then(|row| path.first(row)).is_some()
+    /// What a row of `JSON_TABLE` has at each of the paths, before any cast. An element is null if nothing is there.
+    #[sql("json_table_cells(STRING, STRING) -> ARRAY<STRUCT<text: STRING>>")]
+    pub fn json_table_cells<'a>(row: &'a str, paths: &crate::function::json::Selectors, arena: &'a Arena) -> List<'a> {
+        let row = parse(row, arena);
+        let cell = |found: Node<'a>| {
+            arena.list(&[Value::or_null((!found.is_null()).then(|| json::to_exact_text(found, arena)))])
+        };
+        arena.collect(paths.0.iter().map(|path| Value::or_null(row.and_then(|row| path.first(row)).map(cell))))
     }
 );
+
+/// Paths, each ended by [`Selectors::END`].
+pub struct Selectors(Vec<json::Selector>);
+
+impl Selectors {
+    pub const END: char = '\0';
+}
+
+impl Prepare for Selectors {
+    fn prepare(text: &str) -> Result<Selectors> {
+        text.split_terminator(Selectors::END).map(Prepare::prepare).collect::<Result<_>>().map(Selectors)
+    }
+}
 
 /// How the functions that came from Hive read text.
 const HIVE: Dialect = Dialect { control_characters: true, non_numeric_numbers: false, ..Dialect::SPARK };

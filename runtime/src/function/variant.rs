@@ -22,7 +22,7 @@ functions!(
     }
 
     /// The part of a variant at a path. The compiler adds the cast.
-    #[sql("variant_get(VARIANT, STRING) -> VARIANT")]
+    #[sql("variant_get(VARIANT, STRICT STRING) -> VARIANT")]
     pub fn variant_get<'a>(variant: Variant<'a>, path: &crate::variant::Path) -> Option<Variant<'a>> {
         path.follow(variant)
     }
@@ -67,7 +67,7 @@ functions!(
 
     /// The variant with a new member, or with a new element before the one at the path. What is missing on the way is
     /// made. It fails if the key is taken, or if the path meets a value of another kind.
-    #[sql("variant_insert(VARIANT, STRING, ANY) -> ?")]
+    #[sql("variant_insert(VARIANT, STRICT STRING, ANY) -> ?")]
     #[typed(edited_type)]
     #[example("variant_insert(parse_json('[1, 3]'), '$[1]', 2)", "[1,2,3]")]
     pub fn variant_insert<'a>(
@@ -80,7 +80,7 @@ functions!(
     }
 
     /// As `variant_insert`, but null if the variant does not fit the path.
-    #[sql("try_variant_insert(VARIANT, STRING, ANY) -> ?")]
+    #[sql("try_variant_insert(VARIANT, STRICT STRING, ANY) -> ?")]
     #[typed(edited_type)]
     #[example(r#"try_variant_insert(parse_json('{"a": 1}'), '$.a', 2)"#, "NULL")]
     pub fn try_variant_insert<'a>(
@@ -94,7 +94,7 @@ functions!(
 
     /// The variant with another value at the path. What is missing is made, unless `create_if_missing` is false. It
     /// fails if the path meets a value of another kind.
-    #[sql("variant_set(VARIANT, STRING, ANY, create_if_missing: CONST BOOLEAN = true) -> ?")]
+    #[sql("variant_set(VARIANT, STRICT STRING, ANY, create_if_missing: CONST BOOLEAN = true) -> ?")]
     #[typed(edited_type)]
     #[example("variant_set(parse_json('{}'), '$.a.b', 1)", r#"{"a":{"b":1}}"#)]
     pub fn variant_set<'a>(
@@ -108,7 +108,7 @@ functions!(
     }
 
     /// As `variant_set`, but null if the variant does not fit the path.
-    #[sql("try_variant_set(VARIANT, STRING, ANY, create_if_missing: CONST BOOLEAN = true) -> ?")]
+    #[sql("try_variant_set(VARIANT, STRICT STRING, ANY, create_if_missing: CONST BOOLEAN = true) -> ?")]
     #[typed(edited_type)]
     #[example("try_variant_set(parse_json('[]'), '$.a', 1)", "NULL")]
     pub fn try_variant_set<'a>(
@@ -123,7 +123,7 @@ functions!(
 
     /// The variant with one more element in the array at the path, or as it was if nothing is there. It fails if the
     /// path meets a value of another kind.
-    #[sql("variant_array_append(VARIANT, STRING, ANY) -> ?")]
+    #[sql("variant_array_append(VARIANT, STRICT STRING, ANY) -> ?")]
     #[typed(edited_type)]
     #[example("variant_array_append(parse_json('[1]'), '$', 'x')", r#"[1,"x"]"#)]
     pub fn variant_array_append<'a>(
@@ -136,7 +136,7 @@ functions!(
     }
 
     /// As `variant_array_append`, but null if the variant does not fit the path.
-    #[sql("try_variant_array_append(VARIANT, STRING, ANY) -> ?")]
+    #[sql("try_variant_array_append(VARIANT, STRICT STRING, ANY) -> ?")]
     #[typed(edited_type)]
     #[example("try_variant_array_append(parse_json('{}'), '$', 1)", "NULL")]
     pub fn try_variant_array_append<'a>(
@@ -149,7 +149,7 @@ functions!(
     }
 
     /// The variant without the value at each path in turn. A path that is null, or leads nowhere, changes nothing.
-    #[sql("variant_delete(VARIANT, STRING, STRING...) -> VARIANT")]
+    #[sql("variant_delete(VARIANT, STRICT STRING, STRICT STRING...) -> VARIANT")]
     #[example(r#"variant_delete(parse_json('{"a": 1, "b": [2, 3]}'), '$.a', '$.b[0]')"#, r#"{"b":[3]}"#)]
     pub fn variant_delete<'a>(
         variant: Variant<'a>,

@@ -1,6 +1,6 @@
 //! Calls, their special spellings, and windows.
 
-use super::{Node, Rule, expr, parse_name};
+use super::{Node, Rule, expr};
 use crate::{
     Diagnostic, Result,
     syntax::{Call, Expr, ExprKind, Frame, FrameBound, FrameUnit, Ident, Name, SortKey, Window},
@@ -10,7 +10,9 @@ const TIME_UNITS: [&str; 11] =
     ["year", "quarter", "month", "week", "day", "dayofyear", "hour", "minute", "second", "millisecond", "microsecond"];
 
 pub fn call(node: Node) -> Result<Call> {
-    let mut call = Call::new(function_name(node.get(Rule::name).name())?, Vec::new());
+    let name = node.get(Rule::name).name();
+    let in_session = matches!(name.parts.as_slice(), [.., home, _] if home.is("session"));
+    let mut call = Call { in_session, ..Call::new(function_name(name)?, Vec::new()) };
     let mut keywords = Vec::new();
     for part in node.parts() {
         match part.rule() {
@@ -98,17 +100,6 @@ fn time_unit(unit: &mut Expr) -> Result<()> {
     }
     let message = format!("the unit must be one of {}", TIME_UNITS.join(", ").to_uppercase());
     Err(Diagnostic::new("INVALID_PARAMETER_VALUE.DATETIME_UNIT", message, unit.span))
-}
-
-/// The name that `call` stands for, if it is `IDENTIFIER('name')`.
-pub fn identifier_clause(call: &Call) -> Result<Option<Name>> {
-    let (true, [argument]) = (call.name.is("identifier"), call.args.as_slice()) else { return Ok(None) };
-    let span = argument.span;
-    let text =
-        argument.as_string().ok_or(Diagnostic::unsupported("IDENTIFIER of anything but a string literal", span))?;
-    let mut name = parse_name(text).map_err(|error| Diagnostic { span, ..error })?;
-    name.parts.iter_mut().for_each(|part| part.span = span);
-    Ok(Some(name))
 }
 
 /// The sort keys among the parts of `node`.

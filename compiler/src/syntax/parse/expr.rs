@@ -7,7 +7,7 @@ use pest::pratt_parser::{Assoc, Op, PrattParser};
 use super::{Node, Rule, call, data_type::data_type, literal, query};
 use crate::{
     Diagnostic, Result, Span,
-    syntax::{BinaryOp, Expr, ExprKind, Item, Literal, PathStep, Query, Tree, UnaryOp},
+    syntax::{BinaryOp, Expr, ExprKind, Item, Literal, PathStep, Query, UnaryOp},
 };
 
 const INFIX: [Rule; 7] =
@@ -48,7 +48,7 @@ pub fn list(node: Node) -> Result<Vec<Expr>> {
 
 /// The items among the parts of `node`.
 pub fn items(node: &Node) -> Result<Vec<Item>> {
-    node.each(Rule::item, |item| Ok(Item { aliases: item.idents(), expr: inner(item)? }))
+    node.each(Rule::item, |item| Ok(Item { aliases: item.idents(), ..inner(item)?.into() }))
 }
 
 fn joined(terms: Vec<Expr>, join: fn(Vec<Expr>) -> ExprKind) -> Expr {
@@ -96,7 +96,18 @@ fn predicate(tested: Expr, node: &Node, span: Span) -> Result<Expr> {
             Group::Items(items) => ExprKind::InList { value, list: unaliased(items)? },
         },
         Rule::rlike => Expr::call("rlike", vec![*value, *operand(0)?], span).kind,
-        _ if node.has(Rule::group) => return like_many(&value, node, span),
+        _ if node.has(Rule::group) => {
+            let list = node.get(Rule::group);
+            let Group::Items(patterns) = group(list.clone())? else { return Err(list.first().unexpected()) };
+            let (all, negated) = (node.has(Rule::ALL), std::mem::take(&mut negated));
+            ExprKind::LikeMany {
+                value,
+                patterns: unaliased(patterns)?,
+                all,
+                negated,
+                ignore_case: node.has(Rule::ILIKE),
+            }
+        }
         _ => {
             let escape = node.maybe(Rule::string, escape)?;
             ExprKind::Like { value, pattern: operand(0)?, escape, ignore_case: node.has(Rule::ILIKE) }
@@ -108,22 +119,6 @@ fn predicate(tested: Expr, node: &Node, span: Span) -> Result<Expr> {
 fn escape(node: Node) -> Result<char> {
     let message = "the ESCAPE string must be one character";
     literal::string(&node).parse().map_err(|_| Diagnostic::new("INVALID_ESC", message, node.span()))
-}
-
-/// `value [NOT] LIKE ANY|ALL (patterns)`
-fn like_many(value: &Expr, node: &Node, span: Span) -> Result<Expr> {
-    let list = node.get(Rule::group);
-    let Group::Items(patterns) = group(list.clone())? else { return Err(list.first().unexpected()) };
-    // Each pattern takes a copy of the value, so nesting would multiply.
-    if value.exists(|part: &Expr| matches!(part.kind, ExprKind::Like { .. })) {
-        return Err(Diagnostic::unsupported("LIKE ANY or LIKE ALL on a value that holds a LIKE", span));
-    }
-    let tests = unaliased(patterns)?.into_iter().map(|pattern| {
-        let (value, pattern) = (Box::new(value.clone()), Box::new(pattern));
-        let like = ExprKind::Like { value, pattern, escape: None, ignore_case: node.has(Rule::ILIKE) };
-        not_if(node.has(Rule::negation), Expr::new(like, span))
-    });
-    Ok(joined(tests.collect(), if node.has(Rule::ALL) { ExprKind::And } else { ExprKind::Or }))
 }
 
 pub fn value(node: Node) -> Result<Expr> {
@@ -213,10 +208,7 @@ fn primary(node: Node) -> Result<Expr> {
             let (ty, or_null) = (data_type(node.get(Rule::data_type))?, node.has(Rule::TRY_CAST));
             ExprKind::Cast { value: Box::new(inner(node)?), ty, or_null }
         }
-        Rule::call => {
-            let call = call::call(node)?;
-            call::identifier_clause(&call)?.map_or_else(|| ExprKind::Call(Box::new(call)), ExprKind::Name)
-        }
+        Rule::call => ExprKind::Call(Box::new(call::call(node)?)),
         Rule::group => match group(node)? {
             Group::Query(query) => ExprKind::Subquery(query),
             Group::Items(items) if items.len() > 1 => ExprKind::Struct(items),

@@ -112,6 +112,11 @@ fn unsupported(rule: Rule) -> Option<&'static str> {
         Rule::row_format => "ROW FORMAT",
         Rule::table_like => "CREATE TABLE LIKE",
         Rule::nearest => "a NEAREST join",
+        Rule::asof_join => "an ASOF join",
+        Rule::bin_by => "BIN BY",
+        Rule::block_sample => "TABLESAMPLE SYSTEM",
+        Rule::script_transform => "SELECT TRANSFORM, which runs a script",
+        Rule::computed_name => "IDENTIFIER of anything but a string literal, to name a function or a new view",
         Rule::java_class => "a function written in Java",
         _ => return None,
     })

@@ -40,12 +40,7 @@ fn source(node: Node) -> Result<Relation> {
             Relation::new(RelationKind::Generator { generator: Box::new(generator(first)?), lateral }, span)
         }
         Rule::call => {
-            let call = Box::new(call::call(first)?);
-            let kind = match call::identifier_clause(&call)? {
-                Some(name) => RelationKind::Table { name, as_of: None, options: Vec::new() },
-                None => RelationKind::Function { call, lateral: false },
-            };
-            Relation::new(kind, span)
+            Relation::new(RelationKind::Function { call: Box::new(call::call(first)?), lateral: false }, span)
         }
         _ => {
             let as_of = node.maybe(Rule::as_of, as_of)?;

@@ -6,8 +6,8 @@ use sparkql_runtime::{Type, types::quote_if_needed};
 
 use super::{clause, list, optional, query::subquery, separated, string, tuple, word};
 use crate::syntax::{
-    BinaryOp, Call, Expr, ExprKind, Frame, FrameBound, FrameUnit, Item, Literal, PathStep, SortKey, UnaryOp, Window,
-    with_stack,
+    BinaryOp, Call, Expr, ExprKind, Frame, FrameBound, FrameUnit, Ident, Item, Literal, PathStep, SortKey, UnaryOp,
+    Window, with_stack,
 };
 
 /// How tightly an expression holds together, loosest first.
@@ -38,9 +38,13 @@ fn binding(kind: &ExprKind) -> Binding {
         Or(_) => Binding::Or,
         And(_) => Binding::And,
         Unary(UnaryOp::Not, _) => Binding::Not,
-        IsNull { .. } | IsBoolean { .. } | Between { .. } | InList { .. } | InQuery { .. } | Like { .. } => {
-            Binding::Test
-        }
+        IsNull { .. }
+        | IsBoolean { .. }
+        | Between { .. }
+        | InList { .. }
+        | InQuery { .. }
+        | Like { .. }
+        | LikeMany { .. } => Binding::Test,
         Binary(Equal | NotEqual | NullSafeEqual | Less | LessOrEqual | Greater | GreaterOrEqual, ..) => {
             Binding::Comparison
         }
@@ -122,6 +126,11 @@ impl Display for ExprKind {
                 write!(out, "{} {}LIKE {}", value(tested), word(*ignore_case, "I"), value(pattern))?;
                 escape.map_or(Ok(()), |escape| write!(out, " ESCAPE {}", string(&escape.to_string())))
             }
+            ExprKind::LikeMany { value: tested, patterns, all, negated, ignore_case } => {
+                let (not, i, quantifier) =
+                    (word(*negated, "NOT "), word(*ignore_case, "I"), if *all { "ALL" } else { "ANY" });
+                write!(out, "{} {not}{i}LIKE {quantifier} ({})", value(tested), list(patterns))
+            }
             ExprKind::Case { operand, branches, otherwise } => {
                 write!(out, "CASE{}", optional(" ", operand))?;
                 branches.iter().try_for_each(|(test, result)| write!(out, " WHEN {test} THEN {result}"))?;
@@ -163,7 +172,7 @@ impl Display for Literal {
 
 impl Display for Call {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "{}({}", self.name, word(self.distinct, "DISTINCT "))?;
+        write!(out, "{}{}({}", word(self.in_session, "session."), self.name, word(self.distinct, "DISTINCT "))?;
         let takes_unit = self.name.is("timestampadd") || self.name.is("timestampdiff");
         match self.args.as_slice() {
             [unit, from, to] if takes_unit && unit.as_string().is_some() => {
@@ -184,7 +193,11 @@ impl Display for Call {
 impl Display for Item {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         self.expr.fmt(out)?;
-        if self.aliases.is_empty() { Ok(()) } else { write!(out, " AS {}", tuple(&self.aliases)) }
+        match (self.aliases.as_slice(), &self.unexpanded) {
+            ([], None) => Ok(()),
+            ([], Some(call)) => write!(out, " AS {}", Ident::new(call.to_string(), call.span)),
+            (aliases, _) => write!(out, " AS {}", tuple(aliases)),
+        }
     }
 }
 

@@ -6,11 +6,7 @@ use super::{
     Form,
     json::{options_after, schema_argument},
 };
-use crate::{
-    Diagnostic, Result,
-    plan::Expr,
-    typing::{coerce::implicit_cast, constant::constant_text},
-};
+use crate::{Diagnostic, Result, plan::Expr, typing::constant::constant_text};
 
 pub fn from_csv(mut form: Form) -> Result<Expr> {
     let map = form.args.get(2).cloned();
@@ -22,7 +18,7 @@ pub fn from_csv(mut form: Form) -> Result<Expr> {
         return Err(Diagnostic::new("INVALID_SCHEMA.NON_STRUCT_TYPE", message, schema.span));
     };
     reader.check(fields).map_err(Diagnostic::at(schema.span))?;
-    let call = form.declared([implicit_cast(text, Type::String)?].into_iter().chain(map).collect())?;
+    let call = form.declared([text].into_iter().chain(map).collect())?;
     Ok(Expr { ty, ..call })
 }
 

@@ -11,10 +11,7 @@ use crate::{
     Diagnostic, Result,
     plan::Expr,
     syntax::{parse_schema, parse_type},
-    typing::{
-        coerce::implicit_cast,
-        constant::{constant_options, constant_text},
-    },
+    typing::constant::{constant_options, constant_text},
 };
 
 pub fn from_json(mut form: Form) -> Result<Expr> {
@@ -27,7 +24,7 @@ pub fn from_json(mut form: Form) -> Result<Expr> {
     }
     check_type(ty).map_err(Diagnostic::at(schema.span))?;
     let reader = TextReader::describe(ty, &options).map_err(Diagnostic::at(form.span))?;
-    let call = form.declared(vec![implicit_cast(text, Type::String)?, Expr::string(reader, schema.span)])?;
+    let call = form.declared(vec![text, Expr::string(reader, schema.span)])?;
     Ok(Expr { ty, ..call })
 }
 

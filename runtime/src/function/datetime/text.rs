@@ -142,8 +142,8 @@ functions!(
     }
 
     /// The seconds from 1970 to a timestamp, or to the time in a text that is read by a pattern.
-    #[sql("unix_timestamp(STRING, STRING = 'yyyy-MM-dd HH:mm:ss') -> BIGINT")]
-    #[sql("to_unix_timestamp(STRING, STRING = 'yyyy-MM-dd HH:mm:ss') -> BIGINT")]
+    #[sql("unix_timestamp(STRICT STRING, STRING = 'yyyy-MM-dd HH:mm:ss') -> BIGINT")]
+    #[sql("to_unix_timestamp(STRICT STRING, STRING = 'yyyy-MM-dd HH:mm:ss') -> BIGINT")]
     #[example("unix_timestamp('1970-01-02', 'yyyy-MM-dd')", "86400")]
     pub fn unix_timestamp(text: &str, pattern: &crate::datetime::Pattern, zone: &Zone) -> Result<i64> {
         Ok(parse_timestamp(text, pattern, zone)? / MICROS_PER_SECOND)

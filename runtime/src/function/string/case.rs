@@ -95,7 +95,7 @@ functions!(
 
     /// The text with its capitals, small letters, digits and other characters each hidden, or kept if given a null.
     #[sql(
-        "mask(str: STRING, upperChar: CONST STRING = 'X', lowerChar: CONST STRING = 'x', \
+        "mask(str: STRICT STRING, upperChar: CONST STRING = 'X', lowerChar: CONST STRING = 'x', \
            digitChar: CONST STRING = 'n', otherChar: CONST STRING = NULL) -> STRING"
     )]
     #[example("mask('Ab-12')", "Xx-nn")]

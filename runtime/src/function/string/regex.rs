@@ -207,7 +207,7 @@ functions!(
     }
 
     /// The map in a text, given patterns for what parts its entries and what parts a key from its value.
-    #[sql("str_to_map(STRING, STRING = ',', STRING = ':') -> MAP<STRING, STRING>")]
+    #[sql("str_to_map(STRICT STRING, STRICT STRING = ',', STRICT STRING = ':') -> MAP<STRING, STRING>")]
     #[example("str_to_map('a:1,b')", "{a -> 1, b -> null}")]
     pub fn str_to_map<'a>(
         text: &'a str,

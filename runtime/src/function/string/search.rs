@@ -127,7 +127,7 @@ functions!(
     }
 
     /// The Soundex code of an English name.
-    #[sql("soundex(STRING) -> STRING")]
+    #[sql("soundex(STRICT STRING) -> STRING")]
     #[example("soundex('Miller')", "M460")]
     pub fn soundex<'a>(name: &'a str, arena: &'a Arena) -> &'a str {
         // A vowel is 0, and parts two like sounds. H and W are 7, and do not.

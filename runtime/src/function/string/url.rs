@@ -107,27 +107,27 @@ fn parsed(text: &str) -> Result<Url<'_>> {
 
 functions!(
     /// A part of a URL: `PROTOCOL`, `AUTHORITY`, `USERINFO`, `HOST`, `FILE`, `PATH`, `QUERY` or `REF`.
-    #[sql("parse_url(STRING, STRING) -> STRING")]
+    #[sql("parse_url(STRICT STRING, STRICT STRING) -> STRING")]
     #[example("parse_url('https://example.org/a?b=1', 'HOST')", "example.org")]
     pub fn parse_url<'a>(url: &'a str, part: &str) -> Result<Option<&'a str>> {
         Ok(parsed(url)?.part(part))
     }
 
     /// The value of a key in a URL's `QUERY`.
-    #[sql("parse_url(STRING, STRING, STRING) -> STRING")]
+    #[sql("parse_url(STRICT STRING, STRICT STRING, STRICT STRING) -> STRING")]
     #[example("parse_url('https://example.org/a?b=1', 'QUERY', 'b')", "1")]
     pub fn query_value<'a>(url: &'a str, part: &str, key: &str) -> Result<Option<&'a str>> {
         Ok(parsed(url)?.value(part, key))
     }
 
     /// As `parse_url`, but null if the text is not a URL.
-    #[sql("try_parse_url(STRING, STRING) -> STRING")]
+    #[sql("try_parse_url(STRICT STRING, STRICT STRING) -> STRING")]
     #[example("try_parse_url('not a URL', 'HOST')", "NULL")]
     pub fn try_parse_url<'a>(url: &'a str, part: &str) -> Option<&'a str> {
         Url::parse(url)?.part(part)
     }
 
-    #[sql("try_parse_url(STRING, STRING, STRING) -> STRING")]
+    #[sql("try_parse_url(STRICT STRING, STRICT STRING, STRICT STRING) -> STRING")]
     pub fn try_query_value<'a>(url: &'a str, part: &str, key: &str) -> Option<&'a str> {
         Url::parse(url)?.value(part, key)
     }
