@@ -1050,12 +1050,13 @@ BIN BY (RANGE a TO b BIN WIDTH INTERVAL '8' HOUR DISTRIBUTE UNIFORM (v));
 -- error: UNSUPPORTED_FEATURE
 
 -- case: block-sample-is-refused
-SELECT * FROM range(2) TABLESAMPLE SYSTEM (50 PERCENT);
--- error: PARSE_SYNTAX_ERROR
+SELECT * FROM (SELECT 1 AS id) TABLESAMPLE SYSTEM (50 PERCENT);
+-- error: UNSUPPORTED_FEATURE
 
 -- case: bernoulli-sample-and-its-words-as-names
-SELECT bin.id AS asof, transform(array(id), system -> system + 1) AS transform FROM range(2) TABLESAMPLE BERNOULLI (100 PERCENT) bin;
--- error: PARSE_SYNTAX_ERROR
+SELECT bin.id AS asof, transform(array(id), system -> system + 1) AS transform FROM (SELECT 1 AS id) TABLESAMPLE BERNOULLI (100 PERCENT) bin;
+-- schema: struct<asof:int,transform:array<int>>
+-- row: [1, [2]]
 
 -- case: pipe-select-groups
 FROM range(5) |> SELECT id % 2 AS odd, sum(id) AS total GROUP BY ROLLUP(id % 2) |> WHERE total > 4;

@@ -257,6 +257,9 @@ impl<'a> Walk<'a> {
                 _ => operator::in_list(vec![value, list], span),
             };
         }
+        if let [syntax::Expr { kind: ExprKind::Star { .. }, .. }] = list {
+            return operator::in_list([vec![self.expr(value)?], arguments(self.scope, list)?].concat(), span);
+        }
         self.operands([value].into_iter().chain(list), &|args| operator::in_list(args, span))
     }
 

@@ -114,6 +114,10 @@ impl Zone {
         info.abbreviation().starts_with(char::is_alphabetic).then(|| info.abbreviation().to_owned())
     }
 
+    pub(super) fn is_summer_time(&self, instant: i64) -> bool {
+        self.region.as_ref().is_some_and(|region| region.to_offset_info(within_rules(instant)).dst().is_dst())
+    }
+
     pub(super) fn is_region(&self) -> bool {
         self.region.is_some()
     }

@@ -20,6 +20,7 @@ pub mod sequence;
 pub mod session;
 pub mod string;
 pub mod variant;
+pub mod vector;
 
 pub(crate) use declare::functions;
 pub use declare::{Argument, Declaration, NotNull, Prepare, Prepared, Rule, prepare};
@@ -64,6 +65,7 @@ pub const FAMILIES: &[(&str, &[Declaration])] = &[
     ("Intervals", datetime::interval::DECLARATIONS),
     ("Arrays", array::DECLARATIONS),
     ("Arrays", sequence::DECLARATIONS),
+    ("Vectors", vector::DECLARATIONS),
     ("Maps", map::DECLARATIONS),
     ("Lambdas", lambda::DECLARATIONS),
     ("JSON", json::DECLARATIONS),

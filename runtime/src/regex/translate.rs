@@ -232,14 +232,8 @@ impl<'a> Translator<'a> {
             'Z' => self.end(),
             'G' => self.emit_backtracking(r"\G"),
             'R' => self.emit(&format!(r"(?:\r\n|[\x0b\x0c{LINE_END}])")),
-            letter @ ('b' | 'B') => {
-                let (after_word, after_other) = if letter == 'b' { ('!', '=') } else { ('=', '!') };
-                self.emit(&match self.target {
-                    _ if self.flags.unicode_classes => format!(r"\{letter}"),
-                    Target::Automaton => format!(r"(?-u:\{letter})"),
-                    _ => format!("(?:(?<=[{WORD}])(?{after_word}[{WORD}])|(?<![{WORD}])(?{after_other}[{WORD}]))"),
-                });
-            }
+            // Up to Java 18, any letter is part of a word here, though not for `\w`.
+            letter @ ('b' | 'B') => self.emit(&format!(r"\{letter}")),
             'k' if self.eat("<") => {
                 let name = self.until(">");
                 let at = self.made.names.iter().position(|each| each.as_deref() == Some(name));

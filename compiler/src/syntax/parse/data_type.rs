@@ -61,8 +61,8 @@ fn simple_type(node: &Node) -> Result<Type> {
         Diagnostic::new(condition, format!("{} {problem}", quoted(node.trimmed_text())), node.span())
     };
     Ok(match (name.as_str(), sizes.as_slice()) {
-        ("timestamp", []) if node.has(Rule::WITHOUT) => Type::TimestampNtz,
-        ("timestamp" | "timestamp_ltz", []) => Type::Timestamp,
+        ("timestamp", [] | [6]) if node.has(Rule::WITHOUT) => Type::TimestampNtz,
+        ("timestamp" | "timestamp_ltz", [] | [6]) => Type::Timestamp,
         ("time", _) => return Err(Diagnostic::unsupported("the TIME type", node.span())),
         _ if node.has(Rule::ZONE) => return Err(error("UNSUPPORTED_DATATYPE", "is not a type")),
         ("void", []) => Type::Void,
@@ -76,7 +76,7 @@ fn simple_type(node: &Node) -> Result<Type> {
         ("string", []) | ("char" | "character" | "varchar", [_]) => Type::String,
         ("binary", []) => Type::Binary,
         ("date", []) => Type::Date,
-        ("timestamp_ntz", []) => Type::TimestampNtz,
+        ("timestamp_ntz", [] | [6]) => Type::TimestampNtz,
         ("variant", []) => Type::Variant,
         ("decimal" | "dec" | "numeric", [] | [_] | [_, _]) => {
             let (precision, scale) = (*sizes.first().unwrap_or(&10), *sizes.get(1).unwrap_or(&0));

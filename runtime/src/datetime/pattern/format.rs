@@ -95,7 +95,9 @@ fn write_gmt_offset(out: &mut String, offset: i32, full: bool) {
 
 fn write_zone_name(out: &mut String, zone: &Zone, instant: i64, full: bool) {
     let letters = zone.abbreviation(instant);
-    match zone_names::name_of(zone.id(), letters.as_deref(), full).or(letters.as_deref().filter(|_| !full)) {
+    match zone_names::name_of(zone.id(), letters.as_deref(), zone.is_summer_time(instant), full)
+        .or(letters.as_deref().filter(|_| !full))
+    {
         Some(name) => out.push_str(name),
         None if zone.is_region() => write_gmt_offset(out, zone.offset_at(instant), true),
         None => out.push_str(zone.id()),

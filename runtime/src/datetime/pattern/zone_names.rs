@@ -34,9 +34,11 @@ const NAMES: &[(&str, [&str; 4])] = &[
 ];
 
 /// The name of the time that the zone `id` keeps, given the letters that the zone database has for it.
-pub(super) fn name_of(id: &str, letters: Option<&str>, full: bool) -> Option<&'static str> {
+pub(super) fn name_of(id: &str, letters: Option<&str>, summer: bool, full: bool) -> Option<&'static str> {
     let own = NAMES.iter().find(|(region, _)| *region == id);
-    let Some(letters) = letters else { return own.map(|(_, names)| names[usize::from(full)]) };
+    let Some(letters) = letters else {
+        return own.map(|(_, names)| names[2 * usize::from(summer) + usize::from(full)]);
+    };
     let mut pairs = own.into_iter().chain(NAMES).flat_map(|(_, names)| names.chunks(2));
     pairs.find(|pair| pair[0] == letters).map(|pair| pair[usize::from(full)])
 }
