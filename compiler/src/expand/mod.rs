@@ -77,6 +77,12 @@ enum Definition<'m> {
     Native(&'m Native),
 }
 
+impl Definition<'_> {
+    fn is_function(&self) -> bool {
+        matches!(self, Definition::Sql(routine) if !routine.is_macro)
+    }
+}
+
 impl<'m> Expander<'m> {
     fn statement(&mut self, written: &Statement) -> Result<Statement> {
         let mut statement = written.clone();
@@ -121,10 +127,8 @@ impl<'m> Expander<'m> {
 
     /// A macro hides one of Spark's functions, but a SQL function is hidden by it unless the call says `session.`.
     fn called(&self, call: &Call) -> Option<Definition<'m>> {
-        self.find(&call.name).filter(|definition| {
-            let is_function = matches!(definition, Definition::Sql(routine) if !routine.is_macro);
-            !is_function || call.in_session || !is_built_in(&call.name.text)
-        })
+        let is_hidden = || !call.in_session && is_built_in(&call.name.text);
+        self.find(&call.name).filter(|definition| !(definition.is_function() && is_hidden()))
     }
 
     /// Starts on the expansion of `call`, whose arguments have been expanded.
@@ -216,7 +220,10 @@ impl<'m> Expander<'m> {
     }
 
     fn keep_unexpanded(&self, item: &mut Item) {
-        let is_function = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(call) if matches!(self.called(call), Some(Definition::Sql(routine)) if !routine.is_macro));
+        let is_function = |expr: &Expr| match &expr.kind {
+            ExprKind::Call(call) => self.called(call).is_some_and(|definition| definition.is_function()),
+            _ => false,
+        };
         if item.aliases.is_empty() && item.expr.exists(is_function) {
             item.unexpanded = Some(Box::new(item.expr.clone()));
         }

@@ -106,7 +106,8 @@ fn aggregation(input: &Table, items: &[Item], keys: &[Item], span: Span) -> Resu
         if matches!(&key.expr.kind, ExprKind::Call(call) if call.name.is("rollup") || call.name.is("cube")) {
             return Err(Diagnostic::unsupported("ROLLUP or CUBE after |> AGGREGATE", span));
         }
-        if matches!(&key.expr.kind, ExprKind::Name(name) if name.single().is_some_and(|word| word.is("all") && !word.quoted))
+        if let ExprKind::Name(name) = &key.expr.kind
+            && name.single().is_some_and(|word| word.is("all") && !word.quoted)
         {
             return Err(Diagnostic::unsupported("GROUP BY ALL after |> AGGREGATE", span));
         }
