@@ -13,8 +13,8 @@ use super::{
     writer::Writer,
 };
 
-/// The most bytes of rows that are being encoded at once.
-const MOST_BYTES: usize = 20 << 20;
+/// The most bytes of rows that are being encoded at once, unless they are one row group.
+const MOST_BYTES: usize = 12 << 20;
 
 pub struct RowGroup {
     pub writer: Arc<Mutex<Writer>>,

@@ -15,8 +15,8 @@ use sparkql_runtime::{
 const GROUP_SIZE: usize = 16 << 20;
 const GROUP_ROWS: usize = 1 << 20;
 
-/// The bytes of blocks that all files may hold in memory.
-const MOST_HELD: usize = 18 << 20;
+/// The bytes of blocks that several files may hold in memory.
+const MOST_HELD: usize = 12 << 20;
 
 /// When memory is short, a row group of this size is ended rather than spilled.
 const FAIR_GROUP_SIZE: usize = 4 << 20;
@@ -92,7 +92,7 @@ impl Gatherer {
         if group.size >= full_size || group.rows >= GROUP_ROWS {
             return Ok(Some(self.take(file)));
         }
-        if self.held <= MOST_HELD {
+        if self.held <= MOST_HELD || self.open.len() == 1 {
             return Ok(None);
         }
         match self.open.iter().max_by_key(|group| group.held).filter(|largest| largest.held >= FAIR_GROUP_SIZE) {
