@@ -24,6 +24,8 @@ pub struct Settings {
     pub piece_size: usize,
     /// Past this many malformed records the run fails.
     pub max_malformed: Option<MaxMalformed>,
+    /// Called before work that frees large blocks all the time, for a program that can tell its allocator.
+    pub before_churn: fn(&Context),
 }
 
 pub(crate) static CORES: LazyLock<usize> =
@@ -31,7 +33,14 @@ pub(crate) static CORES: LazyLock<usize> =
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { threads: *CORES, memory_limit: None, temp_dir: None, piece_size: 256 << 10, max_malformed: None }
+        Settings {
+            threads: *CORES,
+            memory_limit: None,
+            temp_dir: None,
+            piece_size: 256 << 10,
+            max_malformed: None,
+            before_churn: |_| {},
+        }
     }
 }
 

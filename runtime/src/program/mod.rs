@@ -22,7 +22,8 @@ pub use result::Writers;
 pub use survey::survey;
 
 use crate::{
-    Arena, Column, Context, Error, Program, cluster, datetime::Zone, error::Printable, function::Prepare, write,
+    Arena, Column, Context, Error, Program, Settings, cluster, datetime::Zone, error::Printable, function::Prepare,
+    write,
 };
 
 /// Why a program, or the command line, gives up.
@@ -88,10 +89,17 @@ fn free_promptly_if_short(context: &Context) {
     }
 }
 
+/// A partitioned write would else peak at a third more.
+fn free_soon(context: &Context) {
+    const MILLISECONDS: std::ffi::c_long = 5;
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, MILLISECONDS);
+    free_promptly_if_short(context);
+}
+
 fn run(program: &'static Program, flags: &RunFlags, writers: Writers) -> Result<(), Failure> {
     let (arena, zone) = (Arena::new(), Zone::prepare(program.zone)?);
     let parameters = parameters::bind(program.parameters, &flags.parameters, &zone, &arena).map_err(Failure::Call)?;
-    let context = Context::new(flags.settings());
+    let context = Context::new(Settings { before_churn: free_soon, ..flags.settings() });
     free_promptly_if_short(&context);
     let destination = result::Destination::choose(program.columns, flags, writers)?;
     clean_up_on_signals();

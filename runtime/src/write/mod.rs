@@ -116,6 +116,9 @@ impl Files {
             Location::Local(path) => Box::new(Disk::beside(&path, single)?),
             Location::Remote(url) => Box::new(Uploads::to(url, single, &context.settings().temp_folder())?),
         };
+        if !partitioning.is_flat() {
+            (context.settings().before_churn)(context);
+        }
         let (outputs, adopted) = Default::default();
         Ok(Files { context: context.clone(), layout, encoding, partitioning, outputs, adopted, stage })
     }
